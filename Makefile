@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: run test test-cluster test-gpu bench bench-gpu lock
+
+run: $(INSTALLED)
+	$(BIN)/corpusprep run config.yaml
+
+test: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+test-cluster: $(INSTALLED)
+	tests/cluster/with-slurm $(BIN)/pytest tests/cluster
+
+# DATA=DIR uses the papers' corpora; without it the texts are generated.
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.tagger $(if $(DATA),--data "$(DATA)")
+	$(BIN)/python -m benchmarks.scale
+
+# These two install nothing and need neither network nor data: any Python with torch,
+# transformers, pyarrow and pytest will do.
+test-gpu:
+	PYTHONPATH=src $(PYTHON) -m pytest tests/gpu
+
+bench-gpu:
+	PYTHONPATH=src $(PYTHON) -m benchmarks.tagger_gpu
+
+$(INSTALLED): requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+# Pins what .venv holds. A local suffix such as +cpu goes, so that each machine takes its own build.
+lock:
+	$(BIN)/pip freeze --exclude-editable | grep -viE '^(nvidia-|cuda-|triton)' | sed 's/+.*//' > requirements.lock

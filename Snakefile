@@ -1,0 +1,17 @@
+"""corpusprep's workflow. Without --configfile it runs the demo in config.yaml."""
+
+
+include: "workflow/rules/common.smk"
+
+
+rule all:
+    input:
+        [RESULTS / "corpora" / f"{corpus}.parquet" for corpus in plan.sources],
+        [RESULTS / "audits" / f"{corpus}.json" for corpus in plan.sources],
+        [RESULTS / "models" / experiment for experiment in plan.experiments],
+        [RESULTS / "metrics.csv"] if plan.experiments else [],
+
+
+include: "workflow/rules/annotate.smk"
+include: "workflow/rules/experiments.smk"
+include: "workflow/rules/tagger.smk"

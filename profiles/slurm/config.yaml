@@ -1,0 +1,14 @@
+# corpusprep run CONFIG --profile slurm, or snakemake --profile profiles/slurm.
+# Copy this folder to name an account or a partition; docs/cluster.md shows how.
+executor: slurm
+jobs: 100
+# Each retry doubles a job's memory and time, and a fit goes on from its last epoch.
+retries: 2
+latency-wait: 60
+# Works with and without accounting; `sacct` alone would wait forever on a cluster that has none.
+slurm-status-command: squeue
+slurm-init-seconds-before-status-checks: 10
+# Delete these three lines to run on CPUs alone.
+set-resources:
+  tag_emotions: {gpu: 1}
+  fit_detectors: {gpu: 1}

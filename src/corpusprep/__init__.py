@@ -1,0 +1,26 @@
+"""Annotate misinformation corpora, then train and evaluate detectors on them."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from corpusprep.annotation.local import annotate
+    from corpusprep.annotators.emotion.settings import TaggerSettings
+    from corpusprep.errors import InputError
+    from corpusprep.experiments.predict import predict
+
+__all__ = ["InputError", "TaggerSettings", "annotate", "predict"]
+
+# Imported on first use, so that `corpusprep --help` and each workflow job start quickly.
+_HOMES = {
+    "InputError": "errors",
+    "TaggerSettings": "annotators.emotion.settings",
+    "annotate": "annotation.local",
+    "predict": "experiments.predict",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'corpusprep' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"corpusprep.{_HOMES[name]}"), name)

@@ -1,0 +1,5 @@
+import sys
+
+from corpusprep.cli import main
+
+sys.exit(main())

@@ -1,0 +1,4 @@
+"""The two sets of basic emotions."""
+
+PLUTCHIK = ("anger", "anticipation", "disgust", "fear", "joy", "sadness", "surprise", "trust")
+EKMAN = ("anger", "disgust", "fear", "joy", "sadness", "surprise")

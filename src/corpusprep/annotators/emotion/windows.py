@@ -1,0 +1,42 @@
+"""Texts as windows of tokens: all of a short text, and an even sample of a long one."""
+
+import math
+from collections.abc import Sequence
+
+from tokenizers import Tokenizer
+
+Window = list[int]
+
+
+def cut(ids: list[int], size: int, count: int) -> list[list[int]]:
+    """Return at most `count` equally long runs of at most `size`, from first token to last."""
+    if len(ids) <= size or count == 1:
+        return [ids[:size]]
+    count = min(count, math.ceil(len(ids) / size))
+    size = min(size, math.ceil(len(ids) / count))
+    starts = [index * (len(ids) - size) // (count - 1) for index in range(count)]
+    return [ids[start : start + size] for start in starts]
+
+
+class Windows:
+    """Reads at most `budget` tokens of a text, special ones included, `size` at a time."""
+
+    def __init__(self, tokenizer: Tokenizer, size: int, budget: int) -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        self.tokenizer = tokenizer
+        probe = tokenizer.encode("a")
+        content = [i for i, special in enumerate(probe.special_tokens_mask) if not special]
+        self.prefix, self.suffix = probe.ids[: content[0]], probe.ids[content[-1] + 1 :]
+        self.count = math.ceil(budget / size)
+        self.size = budget // self.count - len(self.prefix) - len(self.suffix)
+
+    def __call__(self, texts: Sequence[str]) -> tuple[list[Window], list[int]]:
+        """Return all windows, and how many of them each text has."""
+        windows, counts = [], []
+        for encoding in self.tokenizer.encode_batch_fast(texts, add_special_tokens=False):
+            runs = cut(encoding.ids, self.size, self.count)
+            # A model cannot read nothing, which is what GPT-2's tokenizer can leave of a text.
+            windows += [self.prefix + run + self.suffix or [0] for run in runs]
+            counts.append(len(runs))
+        return windows, counts

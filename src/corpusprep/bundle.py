@@ -1,0 +1,9 @@
+"""The files that ship beside the code: the workflow and the tagger's weights."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+# A wheel holds them inside the package, and a checkout at its top.
+ROOT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
+TAGGER_WEIGHTS = ROOT / "models" / "emotion.safetensors"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"

@@ -1,0 +1,192 @@
+"""The `corpusprep` command. Each subcommand imports what it needs, so that --help is instant."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+
+from corpusprep.bundle import MINILM
+from corpusprep.corpora.source import FORMATS, ROLES, Source
+from corpusprep.errors import InputError, explain
+
+DEVICE_HELP = "auto (CUDA, else MPS, else the CPU), cpu, mps, cuda or cuda:N"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    cut = words.index("--") if "--" in words and words[0] == "run" else len(words)
+    args = _parser().parse_args(words[:cut], argparse.Namespace(extra=words[cut + 1 :]))
+    try:
+        return int(args.command(args) or 0)
+    except (InputError, OSError) as error:
+        print(explain(error), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("corpusprep: interrupted. The same command goes on from here.", file=sys.stderr)
+        return 130
+
+
+def _annotate(args: argparse.Namespace) -> None:
+    from corpusprep.annotation.local import annotate_file
+    from corpusprep.annotators.emotion.settings import TaggerSettings
+
+    tagger = TaggerSettings(
+        args.tagger,
+        args.tagger_base,
+        dict(args.tagger_label),
+        args.max_tokens,
+        not args.fp32,
+        args.embeddings,
+    )
+    rows = annotate_file(
+        _source(args), args.output, None if args.no_emotion else tagger, args.device
+    )
+    print(f"Wrote {rows:,} annotated rows to {args.output}")
+
+
+def _run(args: argparse.Namespace) -> int:
+    from corpusprep.workflow.launch import preset_path, run
+
+    path = preset_path(args.preset) if args.preset else args.config or Path("config.yaml")
+    data = args.data or (Path() if args.preset in ("standard", "paper") else None)
+    overrides = {key: value for key in ("device", "protocol") if (value := getattr(args, key))}
+    return run(path, data, args.results, args.cores, overrides, args.profile, args.extra)
+
+
+def _init(args: argparse.Namespace) -> None:
+    from corpusprep.starter import write_starter
+
+    write_starter(args.input, args.output)
+    print(f"Wrote {args.output}. Check it, then run: corpusprep run {args.output}")
+
+
+def _audit(args: argparse.Namespace) -> None:
+    from corpusprep.evaluation.audit import audit
+    from corpusprep.files import write_json
+
+    result = audit(args.corpus, {path.stem: path for path in args.against})
+    if args.output:
+        write_json(result, args.output)
+    if args.json:
+        print(json.dumps(result, indent=1))
+        return
+    labels = ", ".join(f"{label} {count:,}" for label, count in result["labels"].items())
+    print(f"{args.corpus}: {result['rows']:,} rows ({labels or 'no labels'})")
+    for finding in result["findings"] or ["Nothing found."]:
+        print(f"- {finding}")
+    print(
+        f"Wrote the ids to {args.output}" if args.output else "For the ids, add --json or -o FILE."
+    )
+
+
+def _predict(args: argparse.Namespace) -> None:
+    from corpusprep.experiments.predict import predict_file
+
+    rows = predict_file(args.model, _source(args), args.output, args.device)
+    print(f"Wrote predictions for {rows:,} rows to {args.output}")
+
+
+def _source(args: argparse.Namespace) -> Source:
+    given = {f.name: getattr(args, f.name) for f in fields(Source) if hasattr(args, f.name)}
+    return Source(**{**given, "text": tuple(args.text or ["text"])})
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="corpusprep",
+        description="Annotate misinformation corpora, then train and evaluate detectors on them.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    add = commands.add_parser("annotate", help="add emotions and text features to a corpus")
+    add.set_defaults(command=_annotate)
+    _add_corpus_arguments(add)
+    add.add_argument("--no-emotion", action="store_true", help="skip the emotion tagger")
+    add.add_argument("--tagger", metavar="MODEL", help="a Hugging Face classifier's name or folder")
+    add.add_argument(
+        "--tagger-label",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("LABEL", "EMOTION"),
+        help="count one of its labels as one of the eight emotions",
+    )
+    add.add_argument("--tagger-base", default=MINILM, metavar="FOLDER", help=f"a copy of {MINILM}")
+    add.add_argument(
+        "--max-tokens",
+        type=int,
+        default=256,
+        metavar="N",
+        help="tokens that the tagger reads of each text (256)",
+    )
+    add.add_argument("--fp32", action="store_true", help="tag on the CPU in fp32, not int8")
+    add.add_argument("--embeddings", action="store_true", help="add the tagger's embeddings")
+
+    add = commands.add_parser(
+        "run",
+        help="run the workflow",
+        epilog="Arguments after -- go to Snakemake, as in: corpusprep run -- -n",
+    )
+    add.set_defaults(command=_run)
+    which = add.add_mutually_exclusive_group()
+    which.add_argument(
+        "config", nargs="?", type=Path, metavar="CONFIG", help="default: config.yaml"
+    )
+    which.add_argument("--preset", choices=("demo", "standard", "paper"))
+    add.add_argument("--data", type=Path, metavar="DIR", help="where relative corpus paths start")
+    add.add_argument("--results", type=Path, metavar="DIR", help="default: results")
+    add.add_argument("--cores", type=int, metavar="N", help="default: all")
+    add.add_argument("--device", help=DEVICE_HELP)
+    add.add_argument("--protocol", choices=("strict", "published"), help="run only its variants")
+    add.add_argument("--profile", help="slurm, or the folder of a Snakemake profile")
+
+    add = commands.add_parser("init", help="write a commented config to start from")
+    add.set_defaults(command=_init)
+    add.add_argument("input", nargs="?", type=Path, metavar="INPUT", help="a table of yours")
+    add.add_argument("-o", "--output", type=Path, default=Path("config.yaml"), metavar="CONFIG")
+
+    add = commands.add_parser("audit", help="find what would make a score on a corpus misleading")
+    add.set_defaults(command=_audit)
+    add.add_argument("corpus", type=Path, metavar="CORPUS.parquet")
+    add.add_argument(
+        "--against",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="OTHER.parquet",
+        help="also find the texts that it shares with this corpus",
+    )
+    add.add_argument("--json", action="store_true", help="print the whole audit, with ids")
+    add.add_argument("-o", "--output", type=Path, metavar="FILE", help="write it as JSON")
+
+    add = commands.add_parser("predict", help="label new texts with a trained detector")
+    add.set_defaults(command=_predict)
+    add.add_argument(
+        "model", type=Path, metavar="MODEL_DIR", help="results/models/EXPERIMENT/VARIANT"
+    )
+    _add_corpus_arguments(add)
+    return parser
+
+
+def _add_corpus_arguments(add: argparse.ArgumentParser) -> None:
+    add.add_argument(
+        "path", type=Path, metavar="INPUT", help="a file, a folder, a quoted glob or an archive"
+    )
+    add.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT", help=".parquet, .csv or .jsonl"
+    )
+    add.add_argument("--format", choices=FORMATS, default="table")
+    add.add_argument("--text", action="append", metavar="COL", help="repeat it to join columns")
+    for role in ROLES:
+        add.add_argument(
+            f"--{role}", metavar="COL", help=f'default: a column "{role}"; "" for none'
+        )
+    add.add_argument(
+        "--day-first",
+        action=argparse.BooleanOptionalAction,
+        help="is 01/02/2024 the first of February?",
+    )
+    add.add_argument("--encoding", help="default: UTF-8, UTF-16 or Windows-1252, whichever fits")
+    add.add_argument("--device", default="auto", help=DEVICE_HELP)

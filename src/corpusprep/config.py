@@ -1,0 +1,216 @@
+"""The config file's schema. Every mistake in it is reported before any job starts."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from corpusprep.annotators.emotion.settings import TaggerSettings
+from corpusprep.bundle import MINILM
+from corpusprep.corpora.source import FORMATS, Source
+from corpusprep.detectors.settings import MODELS
+from corpusprep.devices import check_device_name
+from corpusprep.errors import InputError, list_choices
+from corpusprep.experiments.variants import Sweep, expand
+
+T = TypeVar("T")
+
+PROTOCOLS = ("strict", "published")
+
+
+def _one_of(*valid: str, or_at_least: int | None = None) -> Any:
+    def check(value: Any) -> Any:
+        if value in valid or (or_at_least and type(value) is int and value >= or_at_least):
+            return value
+        number = [f"a number from {or_at_least} up"] if or_at_least else []
+        raise InputError(f"{value!r} is not allowed. {list_choices(str(value), [*valid, *number])}")
+
+    return BeforeValidator(check)
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _spelt(value: Any) -> Any:
+    """YAML reads LIAR's labels `true` and `false` as booleans, and a label 1 as a number."""
+    return str(value).lower() if isinstance(value, bool | int | float) else value
+
+
+Several = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=60)]
+Label = Annotated[str, BeforeValidator(_spelt)]
+Weight = Annotated[float, Field(ge=0, lt=1)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class Corpus(Section):
+    path: Path
+    format: Annotated[str, _one_of(*FORMATS)] = "table"
+    text: Several[str] = ["text"]
+    id: str | None = None
+    label: str | None = None
+    split: str | None = None
+    group: str | None = None
+    speaker: str | None = None
+    domain: str | None = None
+    date: str | None = None
+    labels: dict[Label, Label | None] = {}
+    day_first: bool | None = None
+    encoding: str | None = None
+    positive: Label | None = None
+    url: Several[Annotated[str, Field(pattern=r"^https?://")]] | None = None
+    rows: Count | None = None
+    terms: str = ""
+    optional: bool = False
+
+    def source(self, path: Path) -> Source:
+        values = {field.name: getattr(self, field.name) for field in fields(Source)}
+        return Source(**{**values, "path": path, "text": tuple(self.text)})
+
+
+class Experiment(Section):
+    """A key left out takes its default from experiments.variants."""
+
+    train: Several[str]
+    test: Several[str] = []
+    protocol: Several[Annotated[str, _one_of(*PROTOCOLS)]] = []
+    folds: Several[Annotated[int | str, _one_of("groups", or_at_least=2)]] = []
+    model: Several[Annotated[str, _one_of(*MODELS)]] = []
+    backbone: Several[str] = []
+    trainable: Several[Annotated[int | str, _one_of("all", "none", or_at_least=1)]] = []
+    branches: Several[Annotated[str, _one_of("both", "capsules", "no_capsules")]] = []
+    routing: Several[Count] = []
+    input: Several[Annotated[str, _one_of("normalized", "raw", "emotions")]] = []
+    max_tokens: Several[Annotated[int, Field(ge=4)]] = []
+    aux: Several[
+        Annotated[str, _one_of("none", "ekman", "plutchik", "domain", "shuffled", "clusters")]
+    ] = []
+    aux_weight: Several[Weight] = []
+    soft_targets: Several[bool] = []
+    cluster_backbone: Several[str] = []
+    adapt: Several[bool] = []
+    adversary_weight: Several[Weight] = []
+    class_weights: Several[bool] = []
+    epochs: Several[Count] = []
+    batch_size: Several[Count] = []
+    learning_rate: Several[Annotated[float, Field(gt=0)]] = []
+    seeds: Count | Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Field(min_length=1)] = 3
+
+    def sweeps(self) -> list[Sweep]:
+        values = self.model_dump(exclude_unset=True, exclude={"seeds"})
+        seeds = range(self.seeds) if isinstance(self.seeds, int) else dict.fromkeys(self.seeds)
+        sweeps = expand(values, list(seeds))
+        if True in self.adapt and all(len(sweep.variant.corpora) == 1 for sweep in sweeps):
+            raise InputError("`adapt` needs a target: name another corpus under `test`.")
+        return sweeps
+
+
+class Tagger(Section):
+    model: str | None = None
+    base: str = MINILM
+    labels: dict[Label, str] = {}
+    max_tokens: int = TaggerSettings.max_tokens
+    int8: bool = True
+    embeddings: bool = False
+
+    def settings(self) -> TaggerSettings:
+        return TaggerSettings(**self.model_dump())
+
+
+def _tagger_section(value: Any) -> Any:
+    """`tagger: false` turns it off, and `tagger: NAME` is short for `tagger: {model: NAME}`."""
+    if isinstance(value, str):
+        return {"model": value}
+    return None if value is False else {} if value is True or value is None else value
+
+
+class Config(Section):
+    corpora: Annotated[dict[Name, Corpus], Field(min_length=1)]
+    experiments: Annotated[dict[Name, Experiment], BeforeValidator(lambda v: v or {})] = {}
+    tagger: Annotated[Tagger | None, BeforeValidator(_tagger_section)] = Tagger()
+    annotators: dict[Name, str] = {}
+    device: Annotated[str, AfterValidator(check_device_name)] = "auto"
+    protocol: Annotated[str, _one_of(*PROTOCOLS)] | None = None  # runs only these variants
+    data: Path | None = None
+    results: Path = Path("results")
+    shard_mb: Annotated[float, Field(gt=0)] = 64
+
+
+SECTIONS: dict[tuple[str, ...], type[Section]] = {
+    (): Config,
+    ("corpora",): Corpus,
+    ("experiments",): Experiment,
+    ("tagger",): Tagger,
+}
+
+
+def parse_config(values: Mapping[str, Any], path: Path) -> Config:
+    if isinstance(shared := values.get("corpora"), str) and shared.endswith((".yaml", ".yml")):
+        values = {**values, "corpora": read_yaml(path.parent / shared)}
+    try:
+        config = Config.model_validate(values)
+    except ValidationError as error:
+        raise InputError("\n".join(f"{path}: {line}" for line in _explain(error))) from error
+    for name, experiment in config.experiments.items():
+        try:
+            for corpus in {*experiment.train, *experiment.test} - set(config.corpora):
+                raise InputError(
+                    f"There is no corpus {corpus!r}. {list_choices(corpus, config.corpora)}"
+                )
+            experiment.sweeps()
+        except InputError as error:
+            raise InputError(f"{path}: experiments.{name}: {error}") from error
+    return config
+
+
+def _explain(error: ValidationError) -> Iterator[str]:
+    for problem in error.errors():
+        keys = [str(key) for key in problem["loc"] if not isinstance(key, int)]
+        place = ".".join(keys)
+        if problem["type"] == "extra_forbidden":
+            valid = SECTIONS[tuple(keys[:-1][:1])].model_fields
+            yield f"{place}: unknown key. {list_choices(keys[-1], valid)}"
+        elif problem["type"] == "missing":
+            yield f"{place} is missing, and is required."
+        elif problem["type"] == "value_error":
+            yield f"{place}: {problem['ctx']['error']}"
+        elif problem["type"] in ("model_type", "dict_type"):
+            yield f"{place}: expected `key: value` pairs, not {problem['input']!r}."
+        else:
+            yield f"{place}: {problem['msg']}, not {problem['input']!r}."
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        """PyYAML lets the second of two equal keys silently replace the first."""
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f"{key.value!r} is given twice", problem_mark=key.start_mark
+                )
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as stream:
+            values = yaml.load(stream, _Loader)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be read ({error.strerror}). `corpusprep init` writes a config."
+        ) from error
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(values, dict):
+        raise InputError(f"{path} must hold keys such as `corpora:`. `corpusprep init` writes one.")
+    return values

@@ -1,0 +1,67 @@
+"""Dates in the usual spellings, as UTC."""
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime, timedelta
+
+from dateutil import parser
+
+from corpusprep.errors import InputError
+
+NUMERIC = re.compile(r"(\d\d?)[./-](\d\d?)[./-]\d\d")
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+US_ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+
+
+def infer_day_first(cells: Iterable[str | None]) -> bool | None:
+    """Take the order of day and month from the first date that shows it, such as 25/03/2020."""
+    for cell in cells:
+        numbers = NUMERIC.match((cell or "").strip())
+        if numbers and max(int(numbers[1]), int(numbers[2])) > 12:
+            return int(numbers[1]) > 12
+    return None
+
+
+def parse_date(cell: str, place: str, day_first: Callable[[], bool | None]) -> datetime:
+    """`day_first` may have to read the whole column, so it is called only when it matters."""
+    order = False
+    if (numbers := NUMERIC.match(cell)) and int(numbers[1]) != int(numbers[2]):
+        known = day_first()
+        if known is None:
+            raise InputError(
+                f"{place}: the date {cell!r} could have its day or its month first. Say which "
+                "with --day-first or --no-day-first, or `day_first: true` or `false` in the config."
+            )
+        order = known
+        if int(numbers[2 if order else 1]) > 12:
+            raise InputError(
+                f"{place}: the date {cell!r} has day and month in the other order than the rest "
+                "of the file. Write all dates alike, such as 2020-03-25."
+            )
+    try:
+        moment = _parse(cell, order)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError) as error:
+        raise InputError(
+            f"{place}: {cell!r} is not a date. Write it like 2020-03-25, or carry the column "
+            'along unread with --date "", or `date: ""` in the config.'
+        ) from error
+
+
+def _parse(cell: str, day_first: bool) -> datetime:
+    if re.fullmatch(r"\d{5}(\.\d+)?", cell):
+        return SPREADSHEET_EPOCH + timedelta(seconds=round(float(cell) * 86_400))
+    if re.fullmatch(r"\d{9,10}(\.\d+)?", cell):
+        return EPOCH + timedelta(seconds=float(cell))
+    if re.fullmatch(r"\d{13}", cell):
+        return EPOCH + timedelta(milliseconds=int(cell))
+    try:
+        return datetime.fromisoformat(cell)
+    except ValueError:
+        zones = {name: hours * 3600 for name, hours in US_ZONES.items()}
+        # A missing month or day would otherwise be today's.
+        moment = parser.parse(cell, default=datetime(4, 1, 1), dayfirst=day_first, tzinfos=zones)
+        if moment.year == 4:
+            raise ValueError("no year") from None
+        return moment

@@ -1,0 +1,54 @@
+"""Tables for users, as parquet, CSV or JSON Lines by extension."""
+
+import csv
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from corpusprep.corpora.store import write_tables
+from corpusprep.errors import InputError
+from corpusprep.files import atomic
+
+EXTENSIONS = (".parquet", ".csv", ".jsonl")
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def check_output(output: Path, inputs: Sequence[Path]) -> None:
+    if output.suffix.lower() not in EXTENSIONS or output.is_dir():
+        raise InputError(
+            f"Cannot write {output}. Name a file that ends in {', '.join(EXTENSIONS)}."
+        )
+    if output.exists() and any(map(output.samefile, inputs)):
+        raise InputError(f"{output} is part of the input, and would be lost. Write elsewhere.")
+
+
+def export(tables: Iterable[pa.Table], path: Path, provenance: dict[str, Any]) -> None:
+    if path.suffix.lower() == ".parquet":
+        write_tables(tables, path, provenance)
+    elif path.suffix.lower() == ".csv":
+        write_csv(tables, path, "utf-8-sig")  # without the mark, Excel reads Windows-1252
+    else:
+        with atomic(path) as partial, partial.open("w", encoding="utf-8") as stream:
+            for table in tables:
+                for row in table.to_pylist():
+                    stream.write(json.dumps(row, ensure_ascii=False, default=str) + "\n")
+
+
+def write_csv(tables: Iterable[pa.Table], path: Path, encoding: str = "utf-8") -> None:
+    """A text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    with atomic(path) as partial, partial.open("w", encoding=encoding, newline="") as stream:
+        writer = csv.writer(stream)
+        for index, table in enumerate(tables):
+            if index == 0:
+                writer.writerow(_inert(table.column_names))
+            writer.writerows(zip(*(_inert(c.to_pylist()) for c in table.columns), strict=True))
+
+
+def _inert(cells: Sequence[Any]) -> list[Any]:
+    return [
+        f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell
+        for cell in cells
+    ]

@@ -1,0 +1,58 @@
+"""Reading a corpus of any format."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import pyarrow as pa
+
+from corpusprep.corpora.named import NAMED, read_named
+from corpusprep.corpora.parts import list_parts, read_parts
+from corpusprep.corpora.records import to_records
+from corpusprep.corpora.rows import Batch
+from corpusprep.corpora.source import FORMATS, Source
+from corpusprep.corpora.table import READERS, read_table
+from corpusprep.corpora.tree import list_files
+from corpusprep.errors import InputError, list_choices
+from corpusprep.hashing import digest
+
+
+def read_records(source: Source) -> Iterator[pa.Table]:
+    source_files(source)
+    return to_records(lambda: read_batches(source), source)
+
+
+def read_batches(source: Source) -> Iterator[Batch]:
+    if source.format in NAMED:
+        return read_named(source.format, source.path)
+    return read_table(source) if source.path.is_file() else read_parts(source, source_files(source))
+
+
+def source_files(source: Source) -> list[Path]:
+    """The files on disk that the records depend on."""
+    if source.format not in FORMATS:
+        raise InputError(
+            f"Unknown format {source.format!r}. {list_choices(source.format, FORMATS)}"
+        )
+    path = source.path
+    if source.format == "table" and not path.is_file():
+        if parts := list_parts(path):
+            return parts
+        if path.is_dir():
+            raise InputError(
+                f"{path} holds no table ({', '.join(READERS)}). "
+                f"If it is one of the named corpora, give its format: {', '.join(NAMED)}."
+            )
+    if not path.exists():
+        folder = next(parent for parent in path.absolute().parents if parent.is_dir())
+        missing = path.absolute().relative_to(folder).parts[0]
+        present = sorted(entry.name for entry in folder.iterdir() if entry.name[0] != ".")
+        choices = list_choices(missing, present[:40]) if present else "That folder is empty."
+        raise InputError(f"{path} does not exist: {folder} holds no {missing!r}. {choices}")
+    return list_files(path, NAMED[source.format].pattern) if source.format in NAMED else [path]
+
+
+def source_stamp(source: Source) -> str:
+    """Changes when a setting or any of the files does. A folder's own time misses most edits."""
+    files = [(path, path.stat()) for path in source_files(source)]
+    return digest([asdict(source), [(path, s.st_size, s.st_mtime_ns) for path, s in files]])

@@ -1,0 +1,75 @@
+"""What every reader yields: batches of raw columns that remember where each row came from."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+BATCH_ROWS = 16_384
+BATCH_CHARACTERS = 16_000_000
+MAX_CELL_CHARACTERS = 5_000_000
+
+Row = tuple[str, Sequence[str | None]]  # its place, such as "posts.csv, line 7", and its cells
+
+
+@dataclass(frozen=True)
+class Batch:
+    table: pa.Table
+    places: Sequence[str]
+
+
+def batched(header: Sequence[str], rows: Iterable[Row]) -> Iterator[Batch]:
+    """Gather rows into string columns. Nothing is ever read as a number or as missing."""
+    pending: list[Row] = []
+    size = 0
+    for row in rows:
+        pending.append(row)
+        size += sum(map(len, filter(None, row[1])))
+        if len(pending) == BATCH_ROWS or size > BATCH_CHARACTERS:
+            yield _batch(header, pending)
+            pending, size = [], 0
+    if pending:
+        yield _batch(header, pending)
+
+
+def sliced(tables: Iterable[pa.Table], name: str) -> Iterator[Batch]:
+    """Cut typed tables to the same size, and number their rows."""
+    number = 1
+    for table in tables:
+        size = max(1, min(BATCH_ROWS, BATCH_CHARACTERS * len(table) // max(1, table.nbytes)))
+        for start in range(0, len(table), size):
+            part = table.slice(start, size)
+            yield Batch(part, [f"{name}, row {row}" for row in range(number, number + len(part))])
+            number += len(part)
+
+
+def as_text(value: Any) -> str | None:
+    """Spell a typed cell as a person would: 7 for 7.0, true for True, nothing for NaN."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return None
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    return value.decode("utf-8", "replace") if isinstance(value, bytes) else str(value)
+
+
+def strings(cells: Sequence[str | None]) -> pa.Array:
+    try:
+        return pa.array(cells, pa.string())
+    except UnicodeEncodeError:
+        # JSON may hold half of an emoji (a lone surrogate), which Arrow refuses.
+        whole = [
+            c and c.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for c in cells
+        ]
+        return pa.array(whole, pa.string())
+
+
+def _batch(header: Sequence[str], rows: list[Row]) -> Batch:
+    places, cells = zip(*rows, strict=True)
+    columns = [strings(column) for column in zip(*cells, strict=True)]
+    return Batch(pa.table(columns, names=list(header)), places)

@@ -1,0 +1,38 @@
+"""Where a corpus is, and what its columns mean."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+# Every corpus has these columns, in this order, and then `text`. `date` exists only if given.
+LEADING_COLUMNS = ("id", "label", "split", "group", "speaker", "domain")
+ROLES = (*LEADING_COLUMNS, "date")
+SPLITS = ("train", "valid", "test")
+FORMATS = ("table", "liar", "covid", "fakenewsamt", "celeb", "pheme", "gossipcop", "politifact")
+LIAR_COUNTS = tuple(
+    f"{verdict}_count"
+    for verdict in ("barely_true", "false", "half_true", "mostly_true", "pants_fire")
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A role left as None takes the column of its own name, if any; "" takes none."""
+
+    path: Path
+    format: str = "table"
+    text: tuple[str, ...] = ("text",)
+    id: str | None = None
+    label: str | None = None
+    split: str | None = None
+    group: str | None = None
+    speaker: str | None = None
+    domain: str | None = None
+    date: str | None = None
+    labels: dict[str, str | None] = field(default_factory=dict)
+    day_first: bool | None = None
+    encoding: str | None = None
+
+
+def fold(name: str) -> str:
+    """The form in which headers, labels and speakers are compared: any case, any spacing."""
+    return " ".join(name.lower().split())

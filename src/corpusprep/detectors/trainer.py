@@ -1,0 +1,160 @@
+"""The one trainer. Its loss is (1 - a - b) * veracity + a * adversarial + b * auxiliary."""
+
+import math
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sklearn.metrics import f1_score
+from torch import Tensor, nn
+
+from corpusprep.batching import Rows, shuffled_batches
+from corpusprep.checkpoints import Weights, load_checkpoint, save_checkpoint, trained_weights
+from corpusprep.detectors.detector import Detector
+from corpusprep.detectors.inputs import Inputs
+from corpusprep.detectors.losses import margin_loss, reversal_strength, reverse_gradient
+from corpusprep.detectors.settings import X_CAPSNETS
+
+FRESH_RATE, PRETRAINED_RATE = 2e-3, 2e-5
+PATIENCE = 2  # epochs without a better validation score
+MIN_STEPS = 150  # a small corpus's epochs are too short to judge by
+WARM_UP = 0.06
+CHECKPOINT_SECONDS = 20.0
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a fit may see. It holds no test row's label, and none of the target corpus's."""
+
+    inputs: Inputs
+    train: Rows
+    train_labels: NDArray[np.int64]
+    valid: Rows
+    valid_labels: NDArray[np.int64]
+    unlabelled: Rows = field(default_factory=lambda: np.zeros(0, np.intp))
+    aux: NDArray[np.float32] | None = None  # (all rows, aux classes); zeros where unknown
+
+
+@dataclass
+class Progress:
+    epochs: int = 0
+    best_epoch: int = 0
+    best_score: list[float] = field(default_factory=lambda: [-math.inf])
+
+
+def train(detector: Detector, task: Task, seed: int, checkpoint: Path | None = None) -> Progress:
+    """Leave the detector at its best epoch on validation data, resuming from `checkpoint`."""
+    trainer = _Trainer(detector, task)
+    progress, best = Progress(), Weights()
+    if checkpoint and checkpoint.exists():
+        saved, best = load_checkpoint(checkpoint, detector, trainer.optimizer)
+        progress = Progress(**saved)
+    saved_at = time.monotonic()
+    while not trainer.finished(progress):
+        trainer.run_epoch(progress.epochs, seed)
+        progress.epochs += 1
+        if progress.epochs >= trainer.ramp and (score := trainer.validate()) > progress.best_score:
+            progress.best_epoch, progress.best_score = progress.epochs, score
+            best = trained_weights(detector)
+        if checkpoint and time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+            save_checkpoint(checkpoint, detector, trainer.optimizer, asdict(progress), best)
+            saved_at = time.monotonic()
+    detector.load_state_dict(best, strict=False)
+    return progress
+
+
+class _Trainer:
+    def __init__(self, detector: Detector, task: Task) -> None:
+        self.detector, self.task, self.settings = detector, task, detector.settings
+        settings, self.device = self.settings, detector.device
+        self.epochs, self.batch_size = settings.epochs or 1, settings.batch_size or 32
+        self.steps = math.ceil(len(task.train) / self.batch_size)
+        # Source validation favours the weakest adversary, so no epoch counts until it is strong.
+        self.ramp = math.ceil(self.epochs / 2) if settings.adapt else 0
+
+        trained = {n: p for n, p in detector.named_parameters() if p.requires_grad}
+        self.pretrained = [p for n, p in trained.items() if n.startswith("embedder.model.")]
+        fresh = [p for n, p in trained.items() if not n.startswith("embedder.model.")]
+        rate = settings.learning_rate
+        self.rates = (
+            (FRESH_RATE / 2, rate or PRETRAINED_RATE)
+            if self.pretrained
+            else (rate or FRESH_RATE, 0)
+        )
+        self.optimizer = torch.optim.AdamW(
+            [{"params": fresh}, {"params": self.pretrained}], fused=True
+        )
+        # bfloat16 needs no loss scaling; older cards train in fp32.
+        self.mixed = self.device.startswith("cuda") and torch.cuda.is_bf16_supported(False)
+
+        counts = np.bincount(task.train_labels, minlength=detector.shape.classes).clip(min=1)
+        weights = counts.mean() / counts if settings.class_weights else np.ones(len(counts))
+        self.class_weights = torch.tensor(weights, dtype=torch.float32, device=self.device)
+
+    def finished(self, progress: Progress) -> bool:
+        stalled = progress.best_epoch and progress.epochs - progress.best_epoch >= PATIENCE
+        long_enough = progress.epochs * self.steps >= MIN_STEPS
+        return progress.epochs >= self.epochs or bool(stalled and long_enough)
+
+    def run_epoch(self, epoch: int, seed: int) -> None:
+        # Seeding each epoch anew makes a resumed fit equal an unbroken one.
+        rng = np.random.default_rng([seed, epoch])
+        torch.manual_seed(int(rng.integers(2**31)))
+        task, lengths = self.task, self.task.inputs.lengths
+        batches = shuffled_batches(lengths[task.train], self.batch_size, rng)
+        others: list[Rows] = []
+        self.detector.train()
+        for step, batch in enumerate(batches, epoch * self.steps):
+            if self.settings.adapt and not others:
+                drawn = shuffled_batches(lengths[task.unlabelled], self.batch_size, rng)
+                others = [task.unlabelled[rows] for rows in drawn]
+            self.set_rates(step / (self.epochs * self.steps))
+            with torch.autocast("cuda", torch.bfloat16, enabled=self.mixed):
+                loss = self.loss(batch, others.pop() if others else None, step)
+            loss.backward()
+            if self.pretrained:
+                nn.utils.clip_grad_norm_(self.pretrained, 1.0)
+            self.optimizer.step()
+            self.optimizer.zero_grad()
+
+    def set_rates(self, done: float) -> None:
+        """Fine-tuning warms up and decays; fresh weights alone keep one rate."""
+        share = min(0.1 + done / WARM_UP, 1 - done) if self.pretrained else 1.0
+        for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
+            group["lr"] = rate * share
+
+    def loss(self, batch: Rows, target_rows: Rows | None, step: int) -> Tensor:
+        task, settings, heads = self.task, self.settings, self.detector.heads
+        parts = [task.train[batch]] if target_rows is None else [task.train[batch], target_rows]
+        vectors = [self.detector(task.inputs.batch(rows, self.device)) for rows in parts]
+        labels = torch.from_numpy(task.train_labels[batch]).to(self.device)
+        logits = heads["label"](vectors[0])
+        if settings.model in X_CAPSNETS:
+            costs = margin_loss(logits, labels)
+        else:
+            costs = nn.functional.cross_entropy(logits, labels, reduction="none")
+        a, b = settings.adversary_weight or 0.0, settings.aux_weight or 0.0
+        loss = (1 - a - b) * (costs * self.class_weights[labels]).mean()
+
+        if task.aux is not None:
+            targets = torch.from_numpy(task.aux[np.concatenate(parts)]).to(self.device)
+            loss = loss + b * nn.functional.cross_entropy(heads["aux"](torch.cat(vectors)), targets)
+        if target_rows is not None:
+            strength = reversal_strength(step / (self.ramp * self.steps))
+            for corpus, part in enumerate(vectors):
+                guesses = heads["corpus"](reverse_gradient(part, strength)).log_softmax(dim=1)
+                loss = loss - a * guesses[:, corpus].mean() / 2
+        return loss
+
+    def validate(self) -> list[float]:
+        """Macro-F1, and the log-likelihood to break its ties."""
+        labels = self.task.valid_labels
+        shares = self.detector.probabilities(self.task.inputs, self.task.valid)
+        # A label that training never saw is -1, and always counts as missed.
+        likelihood = np.log(shares[np.arange(len(labels)), labels].clip(min=1e-9))[
+            labels >= 0
+        ].sum()
+        return [float(f1_score(labels, shares.argmax(axis=1), average="macro")), float(likelihood)]

@@ -1,0 +1,68 @@
+"""Calibrating the student, and saving it in the form that ships."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from safetensors.torch import load_file, save_file
+from sklearn.linear_model import LogisticRegression
+
+from corpusprep.annotators.emotion.assemble import word_embeddings, words_digest
+from corpusprep.annotators.emotion.labels import PLUTCHIK
+from corpusprep.bundle import MINILM
+from corpusprep.checkpoints import trained_weights
+from corpusprep.distillation.loop import MAX_TOKENS
+from corpusprep.distillation.scores import Scores
+from corpusprep.distillation.sources import HEADLINES
+from corpusprep.distillation.student import Student
+from corpusprep.files import atomic
+
+# Each source's share of the calibration. News is what the tagger is for; BRIGHTER has few rows.
+CALIBRATION_SHARES = {HEADLINES: 0.4, "goemotions": 0.25, "xed": 0.25, "brighter": 0.1}
+
+
+def publish(labelled: Path, weights: Path, output: Path, base: str = MINILM) -> None:
+    trained = load_file(weights)
+    student = Student(base, hint_size=len(trained["hint.bias"]))
+    student.load_state_dict(trained, strict=False)
+    valid = pd.read_parquet(labelled).query("split == 'valid'")
+    slopes, intercepts = calibrate(valid, student.infer(student.tokenize(valid["text"]))[0])
+
+    tensors = trained_weights(student)
+    tensors["classifier.weight"] *= slopes[:, None]
+    tensors["classifier.bias"] = tensors["classifier.bias"] * slopes + intercepts
+    shipped = {
+        ("bert" + name.removeprefix("encoder") if name.startswith("encoder.") else name): t.half()
+        for name, t in tensors.items()
+        if not name.startswith("hint.")
+    }
+    config = {
+        **student.encoder.config.to_diff_dict(),
+        "architectures": ["BertForSequenceClassification"],
+        "problem_type": "multi_label_classification",
+        "id2label": dict(enumerate(PLUTCHIK)),
+        "label2id": {emotion: index for index, emotion in enumerate(PLUTCHIK)},
+        "corpusprep": {
+            "window": MAX_TOKENS,
+            "word_embeddings": words_digest(word_embeddings(base)),
+        },
+    }
+    with atomic(output) as partial:
+        save_file(shipped, partial, {"config": json.dumps(config)})
+
+
+def calibrate(rows: pd.DataFrame, logits: Scores) -> tuple[torch.Tensor, torch.Tensor]:
+    """Platt scaling: a slope and an intercept for each emotion's logit."""
+    sizes = rows.groupby("source")["source"].transform("size")
+    weights = (rows["source"].map(CALIBRATION_SHARES) / sizes * len(rows)).to_numpy()
+    fitted = []
+    for column, emotion in enumerate(PLUTCHIK):
+        known = rows[emotion].notna().to_numpy()
+        line = LogisticRegression().fit(
+            logits[known, column, None], rows[emotion][known], weights[known]
+        )
+        fitted.append((line.coef_.item(), line.intercept_.item()))
+    slopes, intercepts = torch.from_numpy(np.array(fitted, np.float32).T)
+    return slopes, intercepts

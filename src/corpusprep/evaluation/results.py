@@ -1,0 +1,22 @@
+"""Reading the saved results back."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from corpusprep.experiments.variants import Variant
+
+LEADING = ["variant", "train", "test", "protocol", "model", "backbone", "aux", "adapt"]
+SETTINGS = [name for name in Variant(train="", test="").columns() if name != "variant"]
+PREDICTED = ["experiment", "variant", "seed", "fold", "id", "group", "unit", "label", "predicted"]
+
+
+def read_predictions(paths: Sequence[Path]) -> pd.DataFrame:
+    """Strings come as categories, since a large sweep repeats each many thousand times."""
+    words = ["experiment", "variant", "id", "group", "label", "predicted"]
+    tables = [pq.read_table(path, columns=PREDICTED, read_dictionary=words) for path in paths]
+    frame: pd.DataFrame = pa.concat_tables(tables).to_pandas()
+    return frame

@@ -1,0 +1,56 @@
+"""An experiment's finished fits as results: its predictions and its models."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from corpusprep.corpora.store import write_tables
+from corpusprep.files import atomic, write_json
+
+
+def collect(
+    experiment: str,
+    jobs: Sequence[Path],
+    folder: Path,
+    predictions: Path,
+    models: Path,
+    fits: Path,
+) -> None:
+    listed = [json.loads(job.read_text("utf-8")) for job in jobs]
+    rows = [{"experiment": experiment, **row} for job in listed for row in job]
+    order = {name: index for index, name in enumerate(dict.fromkeys(r["variant"] for r in rows))}
+    rows.sort(key=lambda row: (order[row["variant"]], row["seed"], row["fold"]))
+    chosen = [row for row in rows if row["chosen"]]
+
+    # One table of all fits' constants settles each column's type, whichever are null in a fit.
+    constants = pa.Table.from_pylist([_constants(row) for row in chosen])
+    tables = [pq.read_table(folder / row["file"]) for row in chosen]
+    schema = pa.unify_schemas([constants.schema, *(table.schema for table in tables)])
+
+    def widened(index: int, table: pa.Table) -> pa.Table:
+        repeated = constants.take(pa.repeat(index, len(table)))
+        columns = {name: part[name] for part in (repeated, table) for name in part.column_names}
+        absent = {f.name: pa.nulls(len(table), f.type) for f in schema if f.name not in columns}
+        return pa.table(columns | absent, schema)
+
+    write_tables(map(widened, range(len(tables)), tables), predictions, {})
+    with atomic(models) as partial:
+        partial.mkdir()
+        for row in chosen:
+            if row["has_model"]:
+                shutil.copytree(
+                    (folder / row["file"]).with_suffix(".model"), partial / row["variant"]
+                )
+    private = ("file", "has_model", "settings")
+    flat = [_constants(row) | {k: v for k, v in row.items() if k not in private} for row in rows]
+    write_json(flat, fits)
+
+
+def _constants(row: dict[str, Any]) -> dict[str, Any]:
+    tuned = {key: row[key] for key in ("seed", "fold", "aux_weight", "routing")}
+    return {"experiment": row["experiment"], **row["settings"], **tuned}

@@ -1,0 +1,101 @@
+"""Labelling new texts with a saved detector."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from corpusprep.annotation.sides import beside
+from corpusprep.annotation.text import BUILT_IN
+from corpusprep.annotators.junk import is_blank
+from corpusprep.code import load_function
+from corpusprep.corpora.export import check_output, export
+from corpusprep.corpora.frames import frame_records, frame_source, like
+from corpusprep.corpora.read import read_records, source_files
+from corpusprep.corpora.records import with_annotations
+from corpusprep.corpora.source import Source
+from corpusprep.corpora.store import progress_bar
+from corpusprep.devices import choose_device
+from corpusprep.errors import InputError
+from corpusprep.experiments.fitted import load, read_description
+from corpusprep.experiments.texts import Texts
+
+SLICE_ROWS = 2_048  # bounds the frozen layers' output, which takes 768 bytes a token or more
+
+
+def predict(
+    model: str | Path,
+    frame: Any,
+    text: str | Sequence[str] = "text",
+    *,
+    device: str = "auto",
+    **columns: Any,
+) -> Any:
+    """Label a pandas or Arrow table with the detector in the folder `model`.
+
+    Returns the same kind of table, row for row, with `predicted` and `p_<label>`, which are null
+    for a blank text. `columns` are as in `annotate`.
+    """
+    source = frame_source(text, columns)
+    labelled = Predictor(Path(model), device).label(frame_records(frame, source))
+    return like(frame, pa.concat_tables(labelled), source)
+
+
+def predict_file(model: Path, source: Source, output: Path, device: str) -> int:
+    """Return the number of rows."""
+    check_output(output, source_files(source))
+    records, predictor = read_records(source), Predictor(model, device)
+    export(predictor.label(records), output, {"detector": predictor.variant.name})
+    return predictor.rows
+
+
+class Predictor:
+    def __init__(self, folder: Path, device: str) -> None:
+        self.device = choose_device(device)
+        self.fitted = load(folder, self.device)
+        self.variant, self.rows = self.fitted.recipe.variant, 0
+        sides = [name for name in self.variant.sides if name in BUILT_IN]
+        self.annotators = [load_function(BUILT_IN[name]) for name in sides]
+        if self.variant.input == "emotions":
+            self.annotators.append(_tagging(read_description(folder)["tagger"], self.device))
+
+    def label(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        with progress_bar("Predicting") as bar:
+            for table in tables:
+                for start in range(0, len(table), SLICE_ROWS):
+                    records = table.slice(start, SLICE_ROWS)
+                    yield with_annotations(records, self._predictions(records))
+                    self.rows += len(records)
+                    bar.update(len(records))
+
+    def _predictions(self, records: pa.Table) -> pa.Table:
+        for annotator in self.annotators:
+            records = beside(records, [annotator(records)])
+        docs, rows = records.to_pandas(), np.arange(len(records))
+        inputs = self.fitted.recipe.inputs(Texts(docs, self.device))
+        said = pa.array(rows, mask=is_blank(docs["text"]).to_numpy())
+        return pa.table(self.fitted.predict(inputs, rows)).take(said)
+
+
+def _tagging(identity: dict[str, Any], device: str) -> Any:
+    """A baseline on the eight probabilities needs the very tagger that it was trained with."""
+    from corpusprep.annotators.emotion.settings import TaggerSettings
+    from corpusprep.annotators.emotion.tagger import Tagger, emotion_columns
+
+    settings = TaggerSettings(
+        model=None if identity["model"] == "corpusprep" else identity["model"],
+        labels=identity["labels"],
+        max_tokens=identity["max_tokens"],
+        int8=identity["precision"] == "int8",
+    )
+    tagger = Tagger(settings, device)
+    if tagger.identity["weights"] != identity["weights"]:
+        raise InputError("This detector reads the emotions of another tagger. Train it again.")
+
+    def annotate(docs: pa.Table) -> pa.Table:
+        scores = tagger.probabilities(docs["text"].to_pylist())
+        return pa.table({"id": docs["id"], **emotion_columns(scores)})
+
+    return annotate

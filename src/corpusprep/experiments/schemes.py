@@ -1,0 +1,59 @@
+"""What a variant takes from a corpus. The plan, before any job, and the fits both ask here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from corpusprep.errors import InputError
+from corpusprep.experiments.variants import Variant
+
+SMALL_CORPUS = 2_000  # rows; below this, one test split would be too noisy
+FEW_GROUPS = 20  # up to this many, such as PHEME's events, each is left out in turn
+CV_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Outline:
+    rows: int  # labelled ones
+    has_splits: bool
+    groups: int  # 0 unless every row has one
+
+    @classmethod
+    def of(
+        cls, labels: Sequence[object], splits: Sequence[object], groups: Sequence[object]
+    ) -> "Outline":
+        distinct = {g if isinstance(g, str) else None for g in groups}
+        return cls(
+            rows=sum(isinstance(label, str) for label in labels),
+            has_splits=any(isinstance(split, str) for split in splits),
+            groups=0 if None in distinct else len(distinct),
+        )
+
+    @property
+    def few_groups(self) -> bool:
+        return 2 <= self.groups <= FEW_GROUPS
+
+
+def scheme(variant: Variant, tested: Outline) -> tuple[str, int]:
+    """Return how the test rows are chosen (a key of folds.test_sets), and the folds."""
+    if variant.folds == "groups":
+        return "groups", tested.groups
+    if variant.folds:
+        return "shares", int(variant.folds)
+    if tested.has_splits:
+        return "given", 1
+    if variant.protocol == "published":
+        return "random", 1
+    if variant.test != variant.train:
+        # A fit that does not adapt sees none of the target, so one fit can score both halves.
+        return ("shares", 2) if variant.adapt else ("whole", 1)
+    if tested.few_groups:
+        return "groups", tested.groups
+    return ("shares", CV_FOLDS) if tested.rows < SMALL_CORPUS else ("share", 1)
+
+
+def check_label_sets(variant: Variant, trained: set[str], tested: set[str]) -> None:
+    if not tested <= trained:
+        raise InputError(
+            f"{variant.train} has the labels {sorted(trained)} and {variant.test} has "
+            f"{sorted(tested)}. Map them onto one set with `labels` under either corpus."
+        )

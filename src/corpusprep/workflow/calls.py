@@ -1,0 +1,44 @@
+"""How a rule calls into the package. The other end is workflow.step."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, is_dataclass
+from typing import Any
+
+from corpusprep.code import source_digest
+
+STEP = "{PYTHON:q} -m corpusprep.workflow.step {params.call:q} {params.files:q} {log:q}"
+
+
+def call(function: str, /, watch: Any = None, **settings: Any) -> Callable[[Any], str]:
+    """A rule's `params.call`. Any value may be a function of the wildcards.
+
+    The rule reruns when a setting changes, or `watch`, or the function's code, or any code of ours
+    that it imports.
+    """
+
+    def encode(wildcards: Any) -> str:
+        given = {"watch": watch, **settings}
+        values = {name: v(wildcards) if callable(v) else v for name, v in given.items()}
+        name = f"corpusprep.{function}"
+        watched = [source_digest(name), values.pop("watch")]
+        return _json({"function": name, "settings": values, "watched": watched})
+
+    return encode
+
+
+def files(*names: str, **extra: Any) -> Callable[[Any, Any, Any], str]:
+    """A rule's `params.files`: the named inputs and outputs, and values that must not rerun it."""
+
+    def encode(wildcards: Any, input: Any, output: Any) -> str:
+        named = {**dict(input.items()), **dict(output.items())}
+        values = {name: v(wildcards) if callable(v) else v for name, v in extra.items()}
+        return _json({name: named[name] for name in names} | values)
+
+    return encode
+
+
+def _json(value: Any) -> str:
+    return json.dumps(
+        value, sort_keys=True, default=lambda v: asdict(v) if is_dataclass(v) else str(v)
+    )  # type: ignore[arg-type]

@@ -1,0 +1,50 @@
+"""Which fits share a job."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from corpusprep.detectors.settings import BASELINES
+from corpusprep.experiments.variants import Sweep, Variant, short_name
+
+MAX_VARIANTS = 32  # keeps a job's command line short
+
+
+@dataclass(frozen=True)
+class Job:
+    sweeps: Sequence[Sweep]
+    model_seed: int  # the seed whose first fold keeps its weights
+
+    @property
+    def variant(self) -> Variant:
+        """Any of its variants: they share their corpora, their side tables and their resources."""
+        return self.sweeps[0].variant
+
+    @property
+    def pretrained(self) -> list[str]:
+        return sorted({model for sweep in self.sweeps for model in sweep.variant.pretrained})
+
+
+def group_jobs(sweeps: Sequence[Sweep]) -> dict[str, Job]:
+    """Starting a job takes seconds, so small fits share one. Fine-tuning gets one for each seed."""
+    jobs: dict[str, Job] = {}
+    shared: dict[str, list[Sweep]] = {}
+    for sweep in sweeps:
+        if sweep.variant.fine_tunes:
+            for seed in sweep.seeds:
+                alone = Job([replace(sweep, seeds=(seed,))], sweep.seeds[0])
+                jobs[f"detectors/{sweep.variant.name}-seed{seed}"] = alone
+        else:
+            shared.setdefault(_shared_name(sweep.variant), []).append(sweep)
+    for name, members in shared.items():
+        for part, start in enumerate(range(0, len(members), MAX_VARIANTS)):
+            job = Job(members[start : start + MAX_VARIANTS], members[0].seeds[0])
+            jobs[f"{name}-{part + 1}" if part else name] = job
+    return jobs
+
+
+def _shared_name(variant: Variant) -> str:
+    baseline = variant.model in BASELINES
+    model = "" if baseline else short_name(variant.backbone or variant.model)
+    extras = [side for side in variant.sides if side in ("counts", "emotions")]
+    name = "-".join(filter(None, ["-to-".join(variant.corpora), model, *extras, variant.protocol]))
+    return f"{'baselines' if baseline else 'detectors'}/{name}"

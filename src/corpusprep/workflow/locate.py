@@ -1,0 +1,39 @@
+"""Finding each corpus on disk, downloading it, or going on without it."""
+
+import sys
+from pathlib import Path
+
+from corpusprep.config import Corpus
+from corpusprep.corpora.download import download, downloaded_path
+from corpusprep.corpora.read import source_files
+from corpusprep.corpora.source import Source
+from corpusprep.errors import InputError
+from corpusprep.hashing import digest
+
+
+def say(message: str) -> None:
+    print(f"corpusprep: {message}", file=sys.stderr, flush=True)
+
+
+def locate(name: str, corpus: Corpus, data: Path, downloads: Path, fetch: bool) -> Source | None:
+    """Return None for a corpus that is not there and is optional, or is yet to be downloaded."""
+    source = corpus.source(data / corpus.path.expanduser())
+    try:
+        source_files(source)
+        return source
+    except InputError as error:
+        problem = error
+    if corpus.url:
+        folder = downloads / digest(corpus.url)
+        try:
+            if fetch and not folder.exists():
+                say(f"Downloading {name} from {', '.join(corpus.url)}. {corpus.terms}")
+                download(source, corpus.url, corpus.rows, folder)
+            return corpus.source(downloaded_path(folder, corpus.url)) if folder.exists() else None
+        except InputError as error:
+            problem = InputError(f"{error} Fetch it yourself, and put it at {source.path}.")
+    if not corpus.optional:
+        raise InputError(f"corpora.{name}: {problem} {corpus.terms}".strip())
+    if fetch:
+        say(f"Going on without {name}: {problem} {corpus.terms}")
+    return None

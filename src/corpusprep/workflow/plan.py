@@ -1,0 +1,144 @@
+"""Everything that the rules ask about a run, worked out from its config."""
+
+import math
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from corpusprep.annotation.sides import Work
+from corpusprep.annotation.text import BUILT_IN
+from corpusprep.bundle import ROOT
+from corpusprep.code import source_digest
+from corpusprep.config import parse_config, read_yaml
+from corpusprep.corpora.read import source_files
+from corpusprep.corpora.records import tidy_label
+from corpusprep.errors import InputError, explain
+from corpusprep.workflow import checks
+from corpusprep.workflow.gpus import list_cards
+from corpusprep.workflow.jobs import Job, group_jobs
+from corpusprep.workflow.locate import locate, say
+
+RESERVED = (*BUILT_IN, "splits", "emotions", "tagged")
+
+
+class Plan:
+    def __init__(self, values: Mapping[str, Any], path: Path, starting: bool = False) -> None:
+        """`starting` is true in the one process that runs the workflow for real."""
+        self.folder = path.absolute().parent
+        self.config = config = parse_config(values, path)
+        self.results = config.results
+        self.cards: list[str] = []
+        if starting:
+            self._take_lock()
+        self.data = data = self.folder / (config.data or Path()).expanduser()
+        downloads = (self.results / "downloads").absolute()
+        found = {n: locate(n, c, data, downloads, starting) for n, c in config.corpora.items()}
+        self.sources = {name: source for name, source in found.items() if source}
+        if starting and not self.sources:
+            raise InputError(f"None of the corpora is in {data}. Name their folder with --data.")
+
+        self.tagger = config.tagger and config.tagger.settings()
+        if self.tagger:
+            model = self.tagger.model and self._nearby(self.tagger.model)
+            self.tagger = replace(self.tagger, model=model, base=self._nearby(self.tagger.base))
+        for name in config.annotators.keys() & set(RESERVED):
+            raise InputError(f"annotators.{name}: that name is one of ours. Choose another.")
+        own = {name: self._nearby_function(f) for name, f in config.annotators.items()}
+        self.annotators = BUILT_IN | own
+        self.sides = [*BUILT_IN, "splits", *["emotions"] * bool(self.tagger), *own]
+        self.works = {name: self._work(name) for name in self.sources}
+
+        self.experiments = {}
+        for name, experiment in config.experiments.items():
+            for models in (experiment.backbone, experiment.cluster_backbone):
+                models[:] = map(self._nearby, models)
+            sweeps = [s for s in experiment.sweeps() if set(s.variant.corpora) <= set(self.sources)]
+            sweeps = [s for s in sweeps if config.protocol in (None, s.variant.protocol)]
+            self.experiments |= {name: sweeps} if sweeps else {}
+        self.jobs = {name: group_jobs(sweeps) for name, sweeps in self.experiments.items()}
+        self.positives = {
+            n: c.positive and tidy_label(c.positive) for n, c in config.corpora.items()
+        }
+
+    def check(self) -> None:
+        """Stop at whatever would fail later, and say how much there is to do."""
+        glances = {n: checks.glance(s, self.works[n].records) for n, s in self.sources.items()}
+        sweeps = [sweep for sweeps in self.experiments.values() for sweep in sweeps]
+        for name, glance in glances.items():
+            checks.check_positive(name, self.positives[name], glance)
+        checks.check_variants([sweep.variant for sweep in sweeps], glances, self.tagger)
+        source_digest(*self.annotators.values())
+        fits = checks.count_fits(sweeps, glances)
+        absent = [name for name in self.config.corpora if name not in self.sources]
+        without = f" Not here: {', '.join(absent)}." if absent else ""
+        say(
+            f"Planned: {len(self.sources)} corpora, {len(sweeps)} variants, {fits:,} fits.{without}"
+        )
+
+    def side_files(self, corpus: str, *sides: str) -> list[Path]:
+        work = self.works[corpus]
+        shards = {side: 1 if side == "splits" else work.shards for side in sides}
+        return [work.records, *(work.side(s, i) for s in sides for i in range(shards[s]))]
+
+    def job_files(self, job: Job) -> list[Path]:
+        return [
+            f for name in job.variant.corpora for f in self.side_files(name, *job.variant.sides)
+        ]
+
+    def targets_of(self, corpus: str) -> list[str]:
+        """The other corpora on which detectors trained on this one are tested."""
+        variants = [sweep.variant for sweeps in self.experiments.values() for sweep in sweeps]
+        return sorted({v.test for v in variants if v.train == corpus} - {corpus})
+
+    def _work(self, name: str) -> Work:
+        size = sum(path.stat().st_size for path in source_files(self.sources[name]))
+        return Work(
+            self.results / "work" / "corpora" / name,
+            max(1, math.ceil(size / 2**20 / self.config.shard_mb)),
+        )
+
+    def _nearby(self, name: str) -> str:
+        """A model's folder or an annotator's file may be given from the config's folder."""
+        path = self.folder / Path(name).expanduser()
+        return os.path.normpath(path) if path.exists() else name
+
+    def _nearby_function(self, name: str) -> str:
+        module, _, function = name.rpartition(":")
+        return f"{self._nearby(module) if module.endswith('.py') else module}:{function}"
+
+    def _take_lock(self) -> None:
+        """Unlike Snakemake's own, this lock ends with its process, so a killed run leaves none."""
+        (self.results / "work").mkdir(parents=True, exist_ok=True)
+        self.lock = FileLock(self.results / "work" / "run.lock")
+        try:
+            self.lock.acquire(timeout=0)
+        except Timeout as error:
+            raise InputError(
+                f"Another run is writing to {self.results.absolute()}. Wait for it, or stop it."
+            ) from error
+        for leftover in list(self.results.rglob(".*.partial")):
+            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink(missing_ok=True)
+
+
+def load_plan(workflow: Any, overrides: Mapping[str, Any]) -> Plan:
+    """For the Snakefile. A user's config replaces the demo's, where `configfile:` would merge."""
+    path = Path((workflow.overwrite_configfiles or [ROOT / "config.yaml"])[0])
+    main = workflow.is_main_process
+    try:
+        plan = Plan(read_yaml(path) | dict(overrides), path, main and not workflow.dryrun)
+        if main:
+            plan.check()
+    except (InputError, OSError) as error:
+        print(explain(error), file=sys.stderr, flush=True)
+        os._exit(2)  # Snakemake would dress any exception, even SystemExit, in a traceback
+    if main and workflow.local_exec and plan.config.device in ("auto", "cuda"):
+        plan.cards = list_cards()
+        if plan.cards and "gpu" not in workflow.global_resources:
+            workflow.register_resource("gpu", len(plan.cards))
+    return plan

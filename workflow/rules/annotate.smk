@@ -1,0 +1,166 @@
+"""Raw files -> records -> a side table for each annotator -> the corpus and its audit."""
+
+SIDES = WORK / "corpora" / "{corpus}"
+TAGGER_FOLDER = RESULTS / "tagger"
+SHIPPED = plan.tagger and not plan.tagger.model
+TAGGER = replace(plan.tagger, model=str(TAGGER_FOLDER)) if SHIPPED else plan.tagger
+
+
+rule read:
+    output:
+        output=SIDES / "records.parquet",
+    log:
+        LOGS / "read" / "{corpus}.log",
+    benchmark:
+        TIMES / "read" / "{corpus}.tsv"
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(60),
+    params:
+        # The stamp stands in for `input`: a folder's time misses edits to the files within it.
+        call=call(
+            "annotation.reading:save_records",
+            source=lambda w: plan.sources[w.corpus],
+            watch=lambda w: source_stamp(plan.sources[w.corpus]),
+        ),
+        files=files("output"),
+    shell:
+        STEP
+
+
+for name, function in plan.annotators.items():
+
+    rule:
+        name:
+            name if name in BUILT_IN else f"annotate_{re.sub(r'[^A-Za-z0-9]', '_', name)}"
+        input:
+            SIDES / "records.parquet",
+            [] if name in ON_RAW_TEXT else SIDES / "normalize" / "{shard}.parquet",
+        output:
+            SIDES / name / "{shard}.parquet",
+        log:
+            LOGS / name / "{corpus}.{shard}.log",
+        benchmark:
+            TIMES / name / "{corpus}.{shard}.tsv"
+        resources:
+            mem_mb=growing(1500),
+            runtime=growing(30),
+        params:
+            call=call(
+                "annotation.text:annotate_shard",
+                name=name,
+                function=function,
+                shard=shard,
+                watch=source_digest(function),
+            ),
+            files=files(work=work),
+        shell:
+            STEP
+
+
+rule assign_splits:
+    input:
+        lambda w: plan.side_files(w.corpus, "normalize"),
+    output:
+        SIDES / "splits" / "0.parquet",
+    log:
+        LOGS / "assign_splits" / "{corpus}.log",
+    benchmark:
+        TIMES / "assign_splits" / "{corpus}.tsv"
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
+    params:
+        call=call("annotation.splits:assign_splits"),
+        files=files(work=work),
+    shell:
+        STEP
+
+
+rule assemble_tagger:
+    """Local, because it may need the network. Compute nodes read only its output."""
+    output:
+        output=directory(TAGGER_FOLDER),
+    log:
+        LOGS / "assemble_tagger.log",
+    benchmark:
+        TIMES / "assemble_tagger" / "all.tsv"
+    localrule: True
+    resources:
+        mem_mb=500,
+        runtime=10,
+    params:
+        call=call("annotators.emotion.assemble:assemble", watch=lambda w: file_digest(TAGGER_WEIGHTS)),
+        files=files("output", base=lambda w: plan.tagger.base),
+    shell:
+        STEP
+
+
+rule tag_emotions:
+    input:
+        SIDES / "records.parquet",
+        TAGGER_FOLDER if SHIPPED else [],
+    output:
+        SIDES / "emotions" / "{shard}.parquet",
+    log:
+        LOGS / "tag_emotions" / "{corpus}.{shard}.log",
+    benchmark:
+        TIMES / "tag_emotions" / "{corpus}.{shard}.tsv"
+    threads: 4
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(60),
+        gpu=int(bool(GPUS)),
+    params:
+        call=call(
+            "annotation.emotions:load_and_tag",
+            shard=shard,
+            tagger=TAGGER,
+            watch=lambda w: SHIPPED or identity(TAGGER.model),
+        ),
+        files=files(work=work, device=plan.config.device, gpus=GPUS),
+    shell:
+        STEP
+
+
+rule join:
+    input:
+        lambda w: plan.side_files(w.corpus, *plan.sides),
+    output:
+        output=corpus_file("{corpus}"),
+    log:
+        LOGS / "join" / "{corpus}.log",
+    benchmark:
+        TIMES / "join" / "{corpus}.tsv"
+    resources:
+        mem_mb=growing(1500),
+        runtime=growing(30),
+    params:
+        call=call("annotation.join:write_corpus", sides=plan.sides),
+        files=files("output", work=work),
+    shell:
+        STEP
+
+
+rule audit:
+    input:
+        lambda w: [corpus_file(name) for name in plan.targets_of(w.corpus)],
+        corpus=corpus_file("{corpus}"),
+    output:
+        output=RESULTS / "audits" / "{corpus}.json",
+    log:
+        LOGS / "audit" / "{corpus}.log",
+    benchmark:
+        TIMES / "audit" / "{corpus}.tsv"
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
+    params:
+        call=call("evaluation.audit:write_audit"),
+        files=files(
+            "corpus",
+            "output",
+            others=lambda w: {name: corpus_file(name) for name in plan.targets_of(w.corpus)},
+        ),
+    shell:
+        STEP

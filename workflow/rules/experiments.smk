@@ -1,0 +1,93 @@
+"""Side tables -> fits -> predictions and models -> metrics."""
+
+FITS = WORK / "experiments" / "{experiment}"
+
+for kind in ("baselines", "detectors"):
+
+    def job(wildcards, kind=kind):
+        return plan.jobs[wildcards.experiment][f"{kind}/{wildcards.job}"]
+
+    rule:
+        name:
+            f"fit_{kind}"
+        input:
+            lambda w, job=job: plan.job_files(job(w)),
+        output:
+            output=FITS / kind / "{job}.json",
+        log:
+            LOGS / f"fit_{kind}" / "{experiment}" / "{job}.log",
+        benchmark:
+            TIMES / f"fit_{kind}" / "{experiment}" / "{job}.tsv"
+        # Small models run fastest as one single-threaded job per core.
+        threads: lambda w, job=job: 4 if job(w).variant.fine_tunes else 1
+        resources:
+            mem_mb=growing(8000),
+            runtime=growing(240),
+            gpu=int(bool(GPUS) and kind == "detectors"),
+        params:
+            call=call(
+                "experiments.job:run_job",
+                sweeps=lambda w, job=job: job(w).sweeps,
+                model_seed=lambda w, job=job: job(w).model_seed,
+                watch=lambda w, job=job: [identity(model) for model in job(w).pretrained],
+            ),
+            files=files(
+                "output",
+                corpora=lambda w, job=job: [plan.works[name] for name in job(w).variant.corpora],
+                folder=lambda w: WORK / "experiments" / w.experiment / "fits",
+                frozen=WORK / "frozen",
+                device=plan.config.device,
+                gpus=GPUS if kind == "detectors" else None,
+            ),
+        shell:
+            STEP
+
+
+rule collect:
+    input:
+        jobs=lambda w: [WORK / "experiments" / w.experiment / f"{name}.json" for name in plan.jobs[w.experiment]],
+    output:
+        predictions=RESULTS / "predictions" / "{experiment}.parquet",
+        models=directory(RESULTS / "models" / "{experiment}"),
+        fits=FITS / "fits.json",
+    log:
+        LOGS / "collect" / "{experiment}.log",
+    benchmark:
+        TIMES / "collect" / "{experiment}.tsv"
+    localrule: True
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    params:
+        call=call("experiments.collect:collect", experiment=lambda w: w.experiment),
+        files=files(
+            "jobs",
+            "predictions",
+            "models",
+            "fits",
+            folder=lambda w: WORK / "experiments" / w.experiment / "fits",
+        ),
+    shell:
+        STEP
+
+
+rule score:
+    input:
+        predictions=[RESULTS / "predictions" / f"{name}.parquet" for name in plan.experiments],
+        fit_lists=[WORK / "experiments" / name / "fits.json" for name in plan.experiments],
+    output:
+        metrics=RESULTS / "metrics.csv",
+        fits=RESULTS / "fits.csv",
+        comparisons=RESULTS / "comparisons.csv",
+    log:
+        LOGS / "score.log",
+    benchmark:
+        TIMES / "score" / "all.tsv"
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
+    params:
+        call=call("evaluation.metrics:write_metrics", positives=plan.positives),
+        files=files("predictions", "fit_lists", "metrics", "fits", "comparisons"),
+    shell:
+        STEP
