@@ -18,11 +18,12 @@ test-cluster: $(INSTALLED)
 
 # DATA=DIR uses the papers' corpora; without it the texts are generated.
 bench: $(INSTALLED)
-	$(BIN)/python -m benchmarks.tagger $(if $(DATA),--data "$(DATA)")
-	$(BIN)/python -m benchmarks.scale
+	for name in tagger text scale; do \
+		$(BIN)/python -m benchmarks.$$name $(if $(DATA),--data "$(DATA)") || exit; \
+	done
 
 # These two install nothing and need neither network nor data: any Python with torch,
-# transformers, pyarrow and pytest will do.
+# transformers, scikit-learn, pyarrow and pytest will do.
 test-gpu:
 	PYTHONPATH=src $(PYTHON) -m pytest tests/gpu
 

@@ -10,8 +10,10 @@ rule all:
         [RESULTS / "audits" / f"{corpus}.json" for corpus in plan.sources],
         [RESULTS / "models" / experiment for experiment in plan.experiments],
         [RESULTS / "metrics.csv"] if plan.experiments else [],
+        RESULTS / "report.html",
 
 
 include: "workflow/rules/annotate.smk"
 include: "workflow/rules/experiments.smk"
+include: "workflow/rules/report.smk"
 include: "workflow/rules/tagger.smk"

@@ -1,6 +1,7 @@
 """The `corpusprep` command. Each subcommand imports what it needs, so that --help is instant."""
 
 import argparse
+import io
 import json
 import sys
 from collections.abc import Sequence
@@ -18,6 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     cut = words.index("--") if "--" in words and words[0] == "run" else len(words)
     args = _parser().parse_args(words[:cut], argparse.Namespace(extra=words[cut + 1 :]))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a user's characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(args.command(args) or 0)
     except (InputError, OSError) as error:

@@ -108,7 +108,7 @@ def _propose(path: Path) -> tuple[Source, bool]:
     title = plain.get("title") or plain.get("headline") or body
     source = Source(path, text=tuple(dict.fromkeys([title, body])))
 
-    # One role at a time, so that a column that cannot be read as it is left out, and the config runs.
+    # One role at a time, so that an unreadable column is left out and the config runs.
     source = replace(source, **dict.fromkeys(ROLES, ""))  # type: ignore[arg-type]
     unnamed = {}
     for role in ROLES:

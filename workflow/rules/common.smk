@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from corpusprep.annotation.sides import Shard
 from corpusprep.annotation.text import BUILT_IN, ON_RAW_TEXT
-from corpusprep.bundle import TAGGER_WEIGHTS
+from corpusprep.bundle import PACKAGE, TAGGER_WEIGHTS
 from corpusprep.code import source_digest
 from corpusprep.corpora.read import source_stamp
 from corpusprep.hashing import file_digest

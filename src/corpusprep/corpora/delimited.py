@@ -11,7 +11,7 @@ from corpusprep.errors import InputError, list_choices
 
 SEPARATORS = ",\t;|"
 NO_SEPARATOR = "\x1f"
-HEADER_WITHIN = 50
+HEADER_WITHIN, HEADER_CHARACTERS = 50, 1_000_000
 ANY_COLUMN = "\0"  # for a look at a file whose text column is not yet known
 COLUMN_NAME = re.compile(r"(?=.{1,40}$)[^\W\d][^ ,;|\t]*( [^ ,;|\t]+){0,2}")
 QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
@@ -23,7 +23,7 @@ csv.field_size_limit(MAX_CELL_CHARACTERS)
 
 def read_delimited(lines: Callable[[], Iterable[str]], name: str, column: str) -> Iterator[Batch]:
     """Read the table whose header holds `column`, whatever its separator and its title lines."""
-    head = list(islice(lines(), HEADER_WITHIN))
+    head = [line[:HEADER_CHARACTERS] for line in islice(lines(), HEADER_WITHIN)]
     candidates = [
         (
             number,

@@ -69,7 +69,8 @@ def _covid(members: Iterable[Member]) -> Records:
     for split in filter(files.__contains__, SPLITS):
         for place, row in _csv_rows(files[split], "tweet", "id"):
             identifier = f"{split}-{row['id'].strip()}"
-            yield place, dict(id=identifier, label=row.get("label"), split=split, text=row["tweet"])
+            record = {"id": identifier, "label": row.get("label"), "split": split}
+            yield place, {**record, "text": row["tweet"]}
 
 
 def _labelled_last(members: Iterable[Member]) -> list[Member]:
@@ -94,6 +95,8 @@ def _pheme(members: Iterable[Member]) -> Records:
     tweets, verdicts = [], {}
     for member in members:
         if member.match["table"]:
+            if "tweet_id" not in _text(member)[:5_000].lower():
+                continue  # some other table in the same folder
             for place, row in _csv_rows(
                 member, "text", "tweet_id", "timestamp", "topic", "veracity"
             ):

@@ -125,8 +125,8 @@ def _texts(batch: Batch, columns: Sequence[int]) -> list[str]:
 
 
 def tidy_label(cell: str) -> str:
-    """Fake, FAKE and fake are one label, and so are 1 and 1.0."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", fold(cell))
+    """Fake, FAKE and `fake.` are one label, and so are 1 and 1.0."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", fold(cell).rstrip(".") or cell)
 
 
 def _labels(cells: Cells, places: Sequence[str], mapping: dict[str, str | None]) -> Cells:
@@ -137,7 +137,7 @@ def _labels(cells: Cells, places: Sequence[str], mapping: dict[str, str | None])
         label = tidy_label(cell)
         if mapping and label not in renamed:
             raise InputError(
-                f"{places[cells.index(cell)]}: the label {cell!r} is not in this corpus's `labels`. "
+                f"{places[cells.index(cell)]}: the label {cell!r} is not under `labels`. "
                 f"{list_choices(label, renamed)} Add it there (null leaves its rows unlabelled)."
             )
         labels[cell] = renamed.get(label, label)
@@ -145,10 +145,11 @@ def _labels(cells: Cells, places: Sequence[str], mapping: dict[str, str | None])
 
 
 def _splits(cells: Cells, places: Sequence[str]) -> Cells:
-    for cell in dict.fromkeys(filter(None, cells)):
-        if cell.lower() not in SPLIT_SPELLINGS:
+    splits = {cell: SPLIT_SPELLINGS.get(tidy_label(cell)) for cell in dict.fromkeys(cells) if cell}
+    for cell, split in splits.items():
+        if not split:
             raise InputError(
                 f"{places[cells.index(cell)]}: {cell!r} is not a split. Use train, valid or test, "
                 'or have splits made with --split "", or `split: ""` in the config.'
             )
-    return [cell and SPLIT_SPELLINGS[cell.lower()] for cell in cells]
+    return [cell and splits[cell] for cell in cells]

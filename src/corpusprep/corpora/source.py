@@ -1,5 +1,6 @@
 """Where a corpus is, and what its columns mean."""
 
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,4 +36,4 @@ class Source:
 
 def fold(name: str) -> str:
     """The form in which headers, labels and speakers are compared: any case, any spacing."""
-    return " ".join(name.lower().split())
+    return " ".join(unicodedata.normalize("NFKC", name).lower().split())

@@ -60,7 +60,9 @@ def _read_xlsx(source: Source) -> Iterator[Batch]:
     sheets = {
         name: [
             [as_text(cell) or "" for cell in row]
-            for row in workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            for row in workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
         ]
         for name in workbook.sheet_names
     }
@@ -101,11 +103,11 @@ def _read_json(source: Source) -> Iterator[Batch]:
     )
 
 
-def parse_json(text: str | bytes, name: str, first_line: int = 1) -> Any:
+def parse_json(text: str | bytes, name: str, line: int | None = None) -> Any:
     try:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError) as error:
-        line = first_line + getattr(error, "lineno", 1) - 1 if first_line == 1 else first_line
+        line = line or getattr(error, "lineno", 1)
         raise InputError(
             f"{name}, line {line}: not valid JSON ({getattr(error, 'msg', error)}). Mend it; "
             "a file with one object per line must end in .jsonl, and any other in .json."
@@ -129,7 +131,7 @@ def _flat_rows(objects: Callable[[], Objects]) -> Iterator[Batch]:
 def _flatten(item: Any, place: str, prefix: str = "") -> dict[str, Any]:
     if not isinstance(item, dict):
         raise InputError(f'{place}: each record must be an object, such as {{"text": "..."}}.')
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in item.items():
         nested = isinstance(value, dict)
         flat |= _flatten(value, place, f"{prefix}{key}.") if nested else {prefix + key: value}

@@ -27,7 +27,7 @@ class Member:
 
 
 def read_members(path: Path, pattern: str) -> Iterator[Member]:
-    """Yield the files whose path ends in `pattern`, in no set order. Nothing is unpacked to disk."""
+    """Yield the files whose path ends in `pattern`, in no set order, unpacking nothing."""
     total = 0
     try:
         for name, size, read in _entries(path):

@@ -1,6 +1,7 @@
 """The scikit-learn baselines, and the TF-IDF features that they read."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -35,7 +36,7 @@ TRUSTED = [
 
 def terms(words: Sequence[str]) -> list[str]:
     """Words and pairs of words. The empty term keeps the vocabulary from ever being empty."""
-    return ["", *words, *map(" ".join, zip(words, words[1:], strict=False))]
+    return ["", *words, *map(" ".join, pairwise(words))]
 
 
 def learn_terms(texts: Sequence[Sequence[str]]) -> tuple[list[str], list[float]]:

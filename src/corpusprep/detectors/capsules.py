@@ -12,7 +12,7 @@ CLASS_DIM = 16
 
 
 def squash(vectors: Tensor) -> Tensor:
-    """Shrink each vector to length |v|^2 / (1 + |v|^2). The epsilon keeps zero's gradient finite."""
+    """Shrink each vector to length |v|^2 / (1 + |v|^2). An epsilon keeps zero's gradient finite."""
     square = vectors.square().sum(dim=-1, keepdim=True)
     return vectors * (square / (1 + square) / torch.sqrt(square + 1e-9))
 
@@ -57,7 +57,7 @@ class Capsules(nn.Module):
         votes = torch.einsum("btcd,cde->btce", windows, self.local_votes)
         local = route(votes.unflatten(-1, (MAPS, DIM)), self.iterations)
 
-        # All positions share their weights, and a long text's votes must not outshout a short one's.
+        # All positions share their weights, and long texts must not outshout short ones.
         votes = torch.einsum("btcd,cde->btce", local, self.class_votes).flatten(1, 2)
         votes = votes * batch.mask.sum(dim=1).rsqrt()[:, None, None]
         return route(votes.unflatten(-1, (-1, CLASS_DIM)), self.iterations).flatten(1)

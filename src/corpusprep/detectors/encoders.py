@@ -46,7 +46,7 @@ class Convolutions(nn.Module):
 
 
 class Lstm(nn.Module):
-    """It reads left to right, so padding on the right reaches no real token and needs no packing."""
+    """It reads left to right, so padding reaches no real token and needs no packing."""
 
     size = 100
 

@@ -32,7 +32,7 @@ class EmotionModel(nn.Module):
     Shapes: ids, mask (batch, tokens) -> logits (batch, 8), embedding (batch, dim).
     """
 
-    encoder: nn.Module
+    encoder: Any
     tokenizer: Any
 
     def tokenize(self, texts: Iterable[str]) -> Tokens:

@@ -20,7 +20,7 @@ from corpusprep.distillation.sources import validation_sample
 from corpusprep.files import atomic
 
 LAYERS = 4
-EPOCHS = 4
+EPOCHS = 3
 RATE = 2e-4
 # The teacher's embedding says far more about a text than its eight logits do.
 HINT_WEIGHT = 2.0

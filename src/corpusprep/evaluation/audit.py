@@ -133,6 +133,7 @@ def _findings(result: dict[str, Any]) -> Iterator[str]:
     yield from (f"{what}: {number:,}." for what, number in counts.items() if number)
     labels = result["labels"]
     if labels and (share := max(labels.values()) / sum(labels.values())) > IMBALANCE:
-        yield f'Always answering "{next(iter(labels))}" scores {share:.1%}: read macro-F1, not accuracy.'
-    if result["rows_audited"] < result["rows"]:
-        yield f"These counts are from a sample of {result['rows_audited']:,} of the {result['rows']:,} rows."
+        commonest = next(iter(labels))
+        yield f'Always answering "{commonest}" scores {share:.1%}: read macro-F1, not accuracy.'
+    if (audited := result["rows_audited"]) < result["rows"]:
+        yield f"These counts are from a sample of {audited:,} of the {result['rows']:,} rows."

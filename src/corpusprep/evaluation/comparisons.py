@@ -61,7 +61,7 @@ def rank_variants(metrics: pd.DataFrame) -> pd.DataFrame:
 
 
 def compare_all(predictions: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
-    """Per task and question, the treatment that validation prefers is primary; Holm corrects the rest."""
+    """Per task and question, validation's favourite is primary, and Holm corrects the rest."""
     rows_of = predictions.groupby(["experiment", "variant"], observed=True).indices
     found = []
     for task, variants in rank_variants(metrics).groupby(TASK):

@@ -97,7 +97,7 @@ class _Scorer:
 
 
 def _column_cues(table: pd.DataFrame, scorer: _Scorer) -> Iterator[Cue]:
-    numeric = {}
+    numeric: dict[str, Any] = {}
     for name, column in table.dropna(axis=1, how="all").items():
         words = column.astype(str).replace("", None)
         dated = pd.api.types.is_datetime64_any_dtype(column)

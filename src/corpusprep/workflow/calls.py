@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, is_dataclass
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from corpusprep.code import source_digest
@@ -39,6 +40,8 @@ def files(*names: str, **extra: Any) -> Callable[[Any, Any, Any], str]:
 
 
 def _json(value: Any) -> str:
-    return json.dumps(
-        value, sort_keys=True, default=lambda v: asdict(v) if is_dataclass(v) else str(v)
-    )  # type: ignore[arg-type]
+    return json.dumps(value, sort_keys=True, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    return str(value) if isinstance(value, Path) else asdict(value)

@@ -26,7 +26,7 @@ class Glance:
 
 
 def glance(source: Source, records: Path) -> Glance:
-    """Read a corpus's first rows, which finds a missing column; from `records` if those are current."""
+    """Read a corpus's first rows, which finds a missing column; or `records`, if current."""
     columns: dict[str, list[str | None]] = {
         name: [] for name in ("label", "split", "group", "domain")
     }
@@ -92,7 +92,7 @@ def _check_corpora(variant: Variant, trained: Glance, tested: Glance) -> None:
     ):
         if labels is not None and len(labels) < least:
             raise InputError(
-                f"{variant.name} needs two labels or more, and {name} has {sorted(labels) or 'none'}. "
+                f"{variant.name} needs two labels, and {name} has {sorted(labels) or 'none'}. "
                 "Name its label column with `label` in the config."
             )
     if trained.labels and tested.labels:

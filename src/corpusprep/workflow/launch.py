@@ -77,7 +77,7 @@ def run(
 
 
 def _follow(output: Iterable[str]) -> tuple[int, bool, list[str]]:
-    """Show our own messages and the progress. Return the steps done, whether an error was explained, and the log."""
+    """Show progress and our own messages. Return the steps done, if one was an error, the log."""
     lines, said = [], set()
     with tqdm(desc="Steps", unit=" steps", delay=1, leave=False) as bar:
         for line in output:

@@ -19,6 +19,7 @@ from corpusprep.config import parse_config, read_yaml
 from corpusprep.corpora.read import source_files
 from corpusprep.corpora.records import tidy_label
 from corpusprep.errors import InputError, explain
+from corpusprep.experiments.variants import Sweep
 from corpusprep.workflow import checks
 from corpusprep.workflow.gpus import list_cards
 from corpusprep.workflow.jobs import Job, group_jobs
@@ -32,6 +33,9 @@ class Plan:
         """`starting` is true in the one process that runs the workflow for real."""
         self.folder = path.absolute().parent
         self.config = config = parse_config(values, path)
+        self.shown_config = config.model_dump(
+            mode="json", exclude_defaults=True, exclude={"results", "data", "device"}
+        )
         self.results = config.results
         self.cards: list[str] = []
         if starting:
@@ -43,7 +47,7 @@ class Plan:
         if starting and not self.sources:
             raise InputError(f"None of the corpora is in {data}. Name their folder with --data.")
 
-        self.tagger = config.tagger and config.tagger.settings()
+        self.tagger = config.tagger.settings() if config.tagger else None
         if self.tagger:
             model = self.tagger.model and self._nearby(self.tagger.model)
             self.tagger = replace(self.tagger, model=model, base=self._nearby(self.tagger.base))
@@ -54,7 +58,7 @@ class Plan:
         self.sides = [*BUILT_IN, "splits", *["emotions"] * bool(self.tagger), *own]
         self.works = {name: self._work(name) for name in self.sources}
 
-        self.experiments = {}
+        self.experiments: dict[str, list[Sweep]] = {}
         for name, experiment in config.experiments.items():
             for models in (experiment.backbone, experiment.cluster_backbone):
                 models[:] = map(self._nearby, models)

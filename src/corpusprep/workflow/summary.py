@@ -13,6 +13,7 @@ OUTPUTS = {
     "fits.csv": "every fit's validation scores",
     "metrics.csv": "test scores by variant and seed",
     "comparisons.csv": "paired differences, with intervals",
+    "exhibits": "tables and figures for a paper",
     "report.html": "all of it, for a reader",
 }
 

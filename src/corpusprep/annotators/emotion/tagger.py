@@ -74,10 +74,11 @@ class Tagger:
                 scores = self._emotions(logits)
                 scores = np.hstack([scores, embeddings]) if self.embeddings else scores
                 sums = np.add.reduceat(scores, np.cumsum(counts) - counts)
-                yield sums / np.array(counts, np.float32)[:, None]
+                yield (sums / np.array(counts)[:, None]).astype(np.float32)
 
     def _emotions(self, logits: Floats) -> Floats:
         """Several labels for one emotion add up if they exclude each other; else the top counts."""
+        combine: np.ufunc
         if self.independent:
             shares, combine = np.exp(-np.logaddexp(0, -logits)), np.maximum
         else:

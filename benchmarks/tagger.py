@@ -1,0 +1,59 @@
+"""The tagger on the CPU beside `transformers.pipeline`, each reading up to 256 tokens a text."""
+
+import statistics
+from functools import partial
+
+import transformers
+
+from benchmarks import samples
+from benchmarks.timing import print_header, print_row, ratio, seconds
+from corpusprep.annotators.emotion.assemble import assembled
+from corpusprep.annotators.emotion.tagger import Tagger
+from corpusprep.bundle import MINILM
+
+BATCH_SIZES = (1, 4, 8, 32)
+ROUNDS = 3
+# Its head is untrained, which changes nothing about its speed.
+DISTILROBERTA = "distilbert/distilroberta-base"
+
+
+def rate(function, texts):
+    return len(texts) / seconds(partial(function, texts))
+
+
+def at_best_batch_size(model, texts):
+    pipeline = transformers.pipeline("text-classification", model, device="cpu", dtype="float32")
+    options = {"truncation": True, "max_length": 256, "top_k": None}
+    rivals = {size: partial(pipeline, batch_size=size, **options) for size in BATCH_SIZES}
+    rivals[1](texts[:4])
+    size = max(rivals, key=lambda size: rate(rivals[size], texts))
+    return rivals[size], size
+
+
+def main():
+    data = samples.data_argument(__doc__).parse_args().data
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    tagger = Tagger(device="cpu")
+    print_header("Texts", "`pipeline` with", "Batch", "Its texts/s", "Ours", "Ratio")
+    for kind, texts, count in (
+        ("tweets", samples.tweets(data), 2_048),
+        ("articles", samples.articles(data), 256),
+    ):
+        for name, model, share in (
+            ("the same weights", str(assembled(MINILM)), 4),
+            ("distilroberta-base", DISTILROBERTA, 12),
+        ):
+            rival, size = at_best_batch_size(model, texts[-count // share // 2 :])
+            # The slower side gets every few texts of the same sample, to keep a round short.
+            rounds = [texts[index * count : (index + 1) * count] for index in range(ROUNDS)]
+            rates = [
+                (rate(tagger.probabilities, part), rate(rival, part[::share])) for part in rounds
+            ]
+            ours, theirs = zip(*rates, strict=True)
+            medians = (f"{statistics.median(side):,.1f}" for side in (theirs, ours))
+            print_row(kind, name, size, *medians, ratio(ours, theirs))
+
+
+if __name__ == "__main__":
+    main()

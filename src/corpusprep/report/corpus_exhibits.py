@@ -1,0 +1,129 @@
+"""What a corpus is like, label by label."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.stats.contingency import association
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from wordcloud import WordCloud
+
+from corpusprep.report.exhibits import COLOURS, Picture, Table, panels
+from corpusprep.report.results import Corpus
+
+MAX_LABELS, MAX_GROUPS, TOP_WORDS = 8, 20, 15
+MEANS = {"n_words": "Words", "polarity": "Polarity", "subjectivity": "Subjectivity"}
+
+
+def describe(corpus: Corpus) -> Iterator[Table | Picture]:
+    labels = sorted(corpus.docs["label"].value_counts().index[:MAX_LABELS])
+    docs = corpus.docs[corpus.docs["label"].isin(labels)]
+    yield _statistics(corpus, labels)
+    if "ekman" in docs and docs["ekman"].notna().any():
+        yield from _emotions(corpus.name, docs)
+    yield _sentiment(corpus.name, docs)
+    yield from _words(corpus.name, docs)
+    if cues := corpus.audit["shortcuts"]["cues"]:
+        frame = pd.DataFrame(cues[:10]).rename(columns=str.capitalize)
+        frame["Flagged"] = frame["Flagged"].map({True: "yes", False: ""})
+        majority = corpus.audit["shortcuts"]["majority_accuracy"]
+        note = f"Each cue alone, cross-validated. The majority class scores {majority:.3f}."
+        yield Table(f"shortcuts-{corpus.name}", "Shortcuts", frame, note)
+
+
+def _statistics(corpus: Corpus, labels: list[str]) -> Table:
+    docs = corpus.docs
+    parts = [("all", "", docs)]
+    for column in ("split", "label", "group", "domain"):
+        if docs[column].nunique() <= MAX_GROUPS:
+            parts += [(column, value, rows) for value, rows in docs.groupby(column)]
+    rows = [
+        {
+            "By": column,
+            "Value": value,
+            "Rows": len(part),
+            **{f"{label} rows": int((part["label"] == label).sum()) for label in labels},
+            **{heading: part[name].mean() for name, heading in MEANS.items()},
+        }
+        for column, value, part in parts
+    ]
+    frame = pd.DataFrame(rows).round({"Words": 0}).astype({"Words": int})
+    sample = f" From a sample of {len(docs):,} of {corpus.rows:,} rows." * (len(docs) < corpus.rows)
+    return Table(
+        f"statistics-{corpus.name}", "Statistics", frame, f"Counts, and means per text.{sample}"
+    )
+
+
+def _emotions(name: str, docs: pd.DataFrame) -> Iterator[Table | Picture]:
+    schemes = [scheme for scheme in ("ekman", "plutchik") if docs[scheme].notna().any()]
+    figure, axes = panels(len(schemes), width=5)
+    tables = []
+    for ax, scheme in zip(axes, schemes, strict=True):
+        counts = pd.crosstab(docs[scheme], docs["label"])
+        shares = counts / counts.sum()
+        width = 0.8 / shares.shape[1]
+        bars = [
+            ax.bar(np.arange(len(shares)) - 0.4 + (i + 0.5) * width, 100 * shares[label], width)
+            for i, label in enumerate(shares)
+        ]
+        effect = (
+            f", Cramér's V {association(counts.to_numpy()):.2f}" if min(counts.shape) > 1 else ""
+        )
+        ax.set(title=scheme.capitalize() + effect, ylabel="% of the label's texts")
+        ax.set_xticks(range(len(shares)), shares.index, rotation=30, ha="right")
+        tables.append(shares.set_axis([f"{scheme}: {emotion}" for emotion in shares.index]))
+    axes[-1].legend(bars, list(shares), fontsize=8)
+    note = "Model-labelled emotions. Cramér's V runs from 0 (the same under every label) to 1."
+    yield Picture.of(f"emotions-{name}", "Emotion by label", figure, note)
+    frame = pd.concat(tables).reset_index(names="Emotion", allow_duplicates=True)
+    yield Table(f"emotions-{name}", "Emotion by label, as shares", frame)
+
+
+def _sentiment(name: str, docs: pd.DataFrame) -> Picture:
+    figure, axes = panels(2, width=5, height=2.2)
+    for ax, (column, low) in zip(axes, {"polarity": -1, "subjectivity": 0}.items(), strict=True):
+        for label, values in docs.groupby("label")[column]:
+            counts, edges = np.histogram(values, 21, (low, 1))
+            ax.stairs(100 * counts / len(values), edges, label=label, linewidth=1.4)
+        ax.set(xlabel=column.capitalize(), ylabel="% of the label's texts")
+    axes[0].legend(axes[0].patches, sorted(docs["label"].unique()), fontsize=8)
+    return Picture.of(f"sentiment-{name}", "Polarity and subjectivity by label", figure)
+
+
+def _words(name: str, docs: pd.DataFrame) -> Iterator[Table | Picture]:
+    counts = {}
+    for label, texts in docs.groupby("label")["text_norm"]:
+        words = Counter(word for text in texts for word in set(text[:2_000].split()))
+        telling = (pair for pair in words.most_common(500) if pair[0] not in ENGLISH_STOP_WORDS)
+        if top := {word[:30]: count for word, count in telling if len(word) > 1}:
+            counts[str(label)] = top
+    if not counts:
+        return
+    figure, axes = panels(len(counts), width=5 if len(counts) < 3 else 3.3, height=2.3)
+    for ax, (label, top), colour in zip(axes, counts.items(), COLOURS, strict=False):
+        cloud = WordCloud(
+            width=400,
+            height=200,
+            scale=2,
+            max_words=50,
+            background_color="white",
+            random_state=0,
+            color_func=lambda *_, colour=colour, **__: colour,
+        )
+        ax.imshow(cloud.generate_from_frequencies(top).to_array(), interpolation="none")
+        ax.set_title(label)
+        ax.set_axis_off()
+    yield Picture.of(
+        f"clouds-{name}", "Word clouds", figure, "Sized by the number of texts with the word."
+    )
+    columns = {
+        label: pd.Series([f"{w} ({n:,})" for w, n in top.items()][:TOP_WORDS])
+        for label, top in counts.items()
+    }
+    yield Table(
+        f"words-{name}",
+        "Top words",
+        pd.DataFrame(columns),
+        "Texts with each word, stop words aside.",
+    )

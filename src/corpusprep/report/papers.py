@@ -1,0 +1,75 @@
+"""Our accuracy beside the papers', where the corpus and the model are theirs."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from corpusprep.detectors.settings import X_CAPSNETS
+from corpusprep.report.exhibits import Table
+from corpusprep.report.results import Corpus, Outcomes, setting_name, task_name
+
+ROWS = {"liar": 12_836, "covid": 10_700, "fakenewsamt": 480, "celeb": 500, "pheme": 6_425}
+CRAWLED = ("gossipcop", "politifact")  # no two crawls hold the same articles
+
+
+def beside_papers(corpora: Sequence[Corpus], outcomes: Outcomes) -> Iterator[Table]:
+    reported = pd.read_csv(Path(__file__).with_name("papers.csv"), keep_default_na=False)
+    formats = {corpus.name: _papers_format(corpus) for corpus in corpora}
+    accuracies = outcomes.variants.set_index("variant")["accuracy"]
+    rows = []
+    published = outcomes.variants[outcomes.variants["protocol"] == "published"]
+    for ours in published.sort_values(["train", "test", "variant"]).itertuples():
+        if ours.input == "emotions":
+            continue
+        for theirs in _matches(
+            reported, ours, formats[ours.train], formats[ours.test]
+        ).itertuples():
+            same = not theirs.backbone or (
+                ours.backbone.endswith(f"/{theirs.backbone}") and ours.trainable == "all"
+            )
+            remarks = {
+                "another crawl": bool({theirs.train, theirs.test} & set(CRAWLED)),
+                f"theirs fine-tunes {theirs.backbone}": not same,
+            }
+            rows.append(
+                {
+                    "Task": task_name(ours),
+                    "Setting": setting_name(ours.variant, ours),
+                    "Paper": theirs.accuracy,
+                    "Ours, published": ours.accuracy,
+                    "Ours, strict": accuracies.get(
+                        ours.variant.removesuffix("published") + "strict"
+                    ),
+                    "Source": theirs.source,
+                    "Remark": "; ".join(remark for remark, holds in remarks.items() if holds),
+                }
+            )
+    if rows:
+        note = "Accuracy, as the papers' F1 is not one measure. Only `published` is comparable."
+        yield Table("papers", "Beside the papers", pd.DataFrame(rows), note)
+
+
+def _papers_format(corpus: Corpus) -> str | None:
+    settings = corpus.provenance["settings"]
+    whole = settings["format"] in CRAWLED or ROWS.get(settings["format"]) == corpus.rows
+    return str(settings["format"]) if whole and not settings["labels"] else None
+
+
+def _matches(
+    reported: pd.DataFrame, ours: Any, train: str | None, test: str | None
+) -> pd.DataFrame:
+    """The rows with our backbone; if there is none, the papers' best with another."""
+    model, branches = ("xcapsnet", ours.branches) if ours.model in X_CAPSNETS else (ours.model, "")
+    wanted = {
+        "train": train,
+        "test": test,
+        "model": model,
+        "aux": ours.aux,
+        "adapt": ours.adapt,
+        "branches": branches,
+    }
+    rows = reported[(reported[list(wanted)] == pd.Series(wanted)).all(axis=1)]
+    same = rows[rows["backbone"].isin(["", str(ours.backbone).rpartition("/")[2]])]
+    return same if len(same) else rows.nlargest(1, "accuracy")

@@ -1,0 +1,30 @@
+"""A sample of a corpus in the first three principal components of the tagger's embeddings."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from corpusprep.annotators.emotion.labels import PLUTCHIK
+from corpusprep.annotators.emotion.settings import TaggerSettings
+from corpusprep.annotators.emotion.tagger import Tagger
+from corpusprep.corpora.sample import sample_corpus
+from corpusprep.files import write_json
+
+POINTS = 1_000
+EXCERPT = 100
+
+
+def project(corpus: Path, tagger: TaggerSettings, output: Path) -> None:
+    """Write a list of points. The components are fitted on all labels together."""
+    docs = sample_corpus(corpus, POINTS)[0].dropna(subset="ekman")
+    points = docs[["label", "ekman", "plutchik"]].fillna({"label": "unlabelled", "plutchik": ""})
+    points["text"] = [" ".join(text[:EXCERPT].split()) for text in docs["text"]]
+    if len(docs) < 3:
+        write_json([], output)
+        return
+    scores = Tagger(replace(tagger, embeddings=True), "cpu").score(list(docs["text"]))
+    embeddings = np.concatenate(list(scores))[:, len(PLUTCHIK) :].astype(float)
+    left, sizes, _ = np.linalg.svd(embeddings - embeddings.mean(axis=0), full_matrices=False)
+    points[["x", "y", "z"]] = (left[:, :3] * sizes[:3]).round(2)
+    write_json(points.to_dict("records"), output)

@@ -1,0 +1,48 @@
+"""Where the results came from."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from corpusprep.report.exhibits import Table
+from corpusprep.report.results import Corpus
+
+
+def provenance(folder: Path, corpora: Sequence[Corpus]) -> Iterator[Table]:
+    inputs = [
+        {"Corpus": corpus.name, "Rows": corpus.rows, "Input": name, "Hash": value}
+        for corpus in corpora
+        for name, value in corpus.provenance["inputs"].items()
+    ]
+    yield Table(
+        "inputs",
+        "Inputs",
+        pd.DataFrame(inputs),
+        "A file's SHA-256; for a folder, a digest of its files' hashes.",
+    )
+
+    first = corpora[0].provenance
+    versions = first["versions"] | {
+        f"tagger {key}": str(value) for key, value in (first["tagger"] or {}).items()
+    }
+    yield Table("versions", "Versions", pd.DataFrame(versions.items(), columns=["What", "Version"]))
+
+    stages = []
+    for stage in sorted((folder / "benchmarks").glob("*/")):
+        jobs = [pd.read_csv(path, sep="\t", na_values="-") for path in stage.rglob("*.tsv")]
+        if jobs:
+            times = pd.concat(jobs)
+            peak = round(times["max_rss"].fillna(0).max())
+            stages.append(
+                {
+                    "Stage": stage.name,
+                    "Jobs": len(jobs),
+                    "Seconds": round(times["s"].sum()),
+                    "Peak memory, MB": peak,
+                }
+            )
+    if stages:
+        yield Table(
+            "stages", "Time per stage", pd.DataFrame(stages), "Summed over each job's latest run."
+        )

@@ -1,0 +1,126 @@
+"""The command, the workflow and the Python call give the same values."""
+
+import csv
+import json
+import os
+import resource
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from filelock import FileLock
+from helpers import ROOT, corpusprep, posts
+
+import corpusprep as api
+from corpusprep.annotation import local
+from corpusprep.cli import main
+from corpusprep.corpora import rows
+from corpusprep.corpora.store import read_provenance
+
+STATEMENTS = ROOT / "workflow" / "demo" / "statements.csv"
+
+
+def annotate(*arguments):
+    return main(["annotate", *map(str, arguments)])
+
+
+def test_all_three_agree(demo, tmp_path):
+    assert "200 annotated rows" in corpusprep("annotate", STATEMENTS, "-o", tmp_path / "a.parquet")
+    workflow = demo / "corpora" / "statements.parquet"
+    assert (tmp_path / "a.parquet").read_bytes() == workflow.read_bytes()
+    pd.testing.assert_frame_equal(api.annotate(pd.read_csv(STATEMENTS)), pd.read_parquet(workflow))
+    assert os.listdir(tmp_path) == ["a.parquet"]
+    provenance = read_provenance(workflow)
+    assert (provenance["format_version"], provenance["tagger"]["model"]) == (1, "corpusprep")
+    assert len(provenance["inputs"]["statements.csv"]) == 64
+
+
+def test_row_groups_shards_and_cores_change_nothing(tmp_path, monkeypatch):
+    frame = pd.read_csv(STATEMENTS).drop(columns="id")
+    pd.concat([frame, frame[:30]]).to_csv(tmp_path / "in.csv", index=False)
+    annotate(tmp_path / "in.csv", "-o", tmp_path / "whole.parquet")
+    monkeypatch.setattr(rows, "BATCH_ROWS", 17)
+    monkeypatch.setattr(local, "GROUPS_PER_SHARD", 4)
+    annotate(tmp_path / "in.csv", "-o", tmp_path / "cut.parquet")
+    whole, cut = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("whole", "cut"))
+    assert pq.read_metadata(tmp_path / "cut.parquet").num_row_groups == 14
+    pd.testing.assert_frame_equal(whole, cut, atol=1e-3)
+    assert list(whole["duplicate_of"][200:]) == list(whole["id"][:30])
+    assert list(whole["split"][200:]) == list(whole["split"][:30])
+
+
+def test_splits_are_70_10_20_keep_groups_whole_and_ignore_new_rows():
+    frame = posts(3_000).assign(group=lambda f: f.index // 2)
+    result = api.annotate(frame, emotion=False)
+    shares = result["split"].value_counts(normalize=True).to_dict()
+    assert shares == pytest.approx({"train": 0.7, "valid": 0.1, "test": 0.2}, abs=0.03)
+    assert result.groupby("group")["split"].nunique().max() == 1
+    assert api.annotate(frame[1_000:], emotion=False)["split"].equals(result["split"][1_000:])
+
+
+def test_a_frame_keeps_its_index_and_its_other_columns():
+    other = {"polarity": [1, 2], "mixed": [{"a": 1}, "b"], "kind": pd.Categorical(["x", "y"])}
+    frame = pd.DataFrame({"Body": ["Isn't good", pd.NA], **other}, index=["p", "p"])
+    result = api.annotate(frame, text="body", emotion=False)
+    assert list(result["text_norm"]) == ["is not good", ""]
+    carried = result.iloc[:, -3:].rename(columns={"source_polarity": "polarity"})
+    pd.testing.assert_frame_equal(carried, frame.iloc[:, 1:])
+
+
+def test_arrow_in_arrow_out():
+    result = api.annotate(pa.table({"id": [2**60 + 1], "text": ["a"], "n": [1.5]}), emotion=False)
+    assert result.select(["id", "n"]).to_pylist() == [{"id": str(2**60 + 1), "n": 1.5}]
+
+
+def test_csv_is_safe_in_a_spreadsheet_and_json_lines_are_exact(tmp_path):
+    texts = ["=HYPERLINK(1)", " @desk awful", "-1+1"]
+    pd.DataFrame({"text": texts, "=note": "+x"}).to_csv(tmp_path / "in.csv", index=False)
+    for name in ("out.csv", "out.jsonl"):
+        annotate(tmp_path / "in.csv", "-o", tmp_path / name, "--no-emotion")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as stream:
+        saved = list(csv.DictReader(stream))
+    assert [row["text"] for row in saved] == [f"'{text}" for text in texts]
+    assert (saved[1]["polarity"], saved[1]["'=note"]) == ("-1.0", "'+x")
+    lines = (tmp_path / "out.jsonl").read_text().splitlines()
+    assert [json.loads(line)["text"] for line in lines] == texts
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-o", "in.csv"], "would be lost"),
+        (["-o", "out.xls"], ".parquet, .csv, .jsonl"),
+        (["-o", "out.csv", "--label", "lable"], "Did you mean 'label'?"),
+        (["-o", "out.csv", "--device", "cuda:99"], "no device 'cuda:99'"),
+    ],
+)
+def test_a_mistake_is_explained_and_leaves_nothing(
+    tmp_path, monkeypatch, capsys, arguments, message
+):
+    monkeypatch.chdir(tmp_path)
+    posts().to_csv("in.csv", index=False)
+    assert annotate("in.csv", *arguments) == 2
+    assert message in capsys.readouterr().err
+    assert os.listdir() == ["in.csv"]
+
+
+def test_a_live_run_is_left_alone(tmp_path, capsys):
+    with FileLock(tmp_path / ".out.csv.work" / "lock"):
+        assert annotate(STATEMENTS, "-o", tmp_path / "out.csv") == 2
+    assert "Another run" in capsys.readouterr().err
+
+
+def test_without_a_network_the_error_says_how_to_get_the_model(tmp_path):
+    bare = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    arguments = ["annotate", STATEMENTS, "-o", tmp_path / "out.csv"]
+    assert "hf download sentence-" in corpusprep(*arguments, status=2, env=os.environ | bare)
+
+
+def test_a_write_that_fails_halfway_leaves_no_output(tmp_path):
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+
+    arguments = ["annotate", STATEMENTS, "-o", tmp_path / "out.csv", "--no-emotion"]
+    assert "run the same command again" in corpusprep(*arguments, status=2, preexec_fn=small_disk)
+    assert os.listdir(tmp_path) == []

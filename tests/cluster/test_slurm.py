@@ -1,0 +1,45 @@
+import os
+import re
+import subprocess
+import time
+
+import pandas as pd
+import pytest
+from helpers import COMMAND
+
+pytestmark = pytest.mark.skipif(
+    "CORPUSPREP_TEST_SLURM" not in os.environ, reason="`make test-cluster` starts a Slurm for this"
+)
+
+
+def jobs(*options):
+    """Each job's id, comment (which names its rule), state, memory, time limit and GPUs."""
+    command = ["squeue", "--noheader", "--format", "%i|%k|%T|%m|%l|%b", *options]
+    return [line.split("|") for line in subprocess.check_output(command, text=True).splitlines()]
+
+
+def test_the_demo_gives_the_local_results_and_a_cancelled_job_is_retried(demo, tmp_path):
+    command = [*COMMAND, "run", "--preset", "demo", "--results", tmp_path, "--profile", "slurm"]
+    with subprocess.Popen(command) as run:
+        seen, victim = {}, None
+        while run.poll() is None:
+            seen |= {job[0]: job for job in jobs("--states", "all")}
+            tagging = [job for job in jobs("--states", "running") if "tag_emotions" in job[1]]
+            if tagging and not victim:
+                victim = tagging[0]
+                subprocess.run(["scancel", victim[0]], check=True)
+            time.sleep(0.5)
+    assert run.returncode == 0
+
+    attempts = [job[2:5] for job in seen.values() if job[1] == victim[1]]
+    assert attempts == [["CANCELLED", "4000M", "1:00:00"], ["COMPLETED", "8000M", "2:00:00"]]
+    rules = {
+        re.match("rule_(.*?)(_wildcards|$)", job[1])[1]: "gpu" in job[5] for job in seen.values()
+    }
+    assert {rule for rule, gpu in rules.items() if gpu} == {"tag_emotions", "fit_detectors"}
+    assert not {"assemble_tagger", "collect"} & set(rules)
+    for path in [*demo.glob("corpora/*"), *demo.glob("predictions/*")]:
+        pd.testing.assert_frame_equal(
+            pd.read_parquet(tmp_path / path.relative_to(demo)), pd.read_parquet(path)
+        )
+    assert (tmp_path / "metrics.csv").read_text() == (demo / "metrics.csv").read_text()

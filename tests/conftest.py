@@ -1,0 +1,32 @@
+import functools
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """Return the folder of a tiny random model of the given kind."""
+    from benchmarks.synthetic import save_classifier
+
+    return functools.cache(lambda kind="bert": save_classifier(tmp_path_factory.mktemp(kind), kind))
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the papers' corpora are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demo's results, under a name that a shell would trip over."""
+    from helpers import corpusprep
+
+    results = tmp_path_factory.mktemp("demo") / 'it\'s "my" $results'
+    corpusprep("run", "--preset", "demo", "--results", results)
+    return results

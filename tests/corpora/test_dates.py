@@ -1,0 +1,52 @@
+from datetime import UTC, datetime
+
+import pytest
+from helpers import read
+
+from corpusprep.errors import InputError
+
+
+def dates(tmp_path, *cells, **options):
+    (tmp_path / "a.csv").write_text("text;date\n" + "".join(f"a;{cell}\n" for cell in cells))
+    return read(tmp_path / "a.csv", **options)["date"]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "2015-03-24",
+        "2015/03/24",
+        "20150324",
+        "24.03.2015",
+        "3/24/15",
+        "March 24, 2015",
+        "24-Mar-15",
+        "2015-03-24T01:00:00+01:00",
+        "Tue Mar 24 00:00:00 +0000 2015",
+        "Mar 23 2015 7:00 PM EST",
+        "1427155200",
+        "42087",
+    ],
+)
+def test_the_usual_spellings(tmp_path, spelling):
+    assert dates(tmp_path, spelling, "") == [datetime(2015, 3, 24, tzinfo=UTC), None]
+
+
+def test_a_later_row_or_an_option_settles_day_and_month(tmp_path):
+    assert dates(tmp_path, "01/02/2024", "25/02/2024")[0].month == 2
+    assert dates(tmp_path, "01/02/2024", "02/25/2024")[0].month == 1
+    assert dates(tmp_path, "01/02/2024", "2024-03-04", day_first=True)[1].month == 3
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["01/02/2024"], "line 2: .* its day or its month first"),
+        (["25/02/2024", "02/25/2024"], "line 3: .* the other order"),
+        (["soon"], "line 2: 'soon' is not a date"),
+        (["March 3"], "is not a date"),
+    ],
+)
+def test_a_doubtful_date_is_never_guessed(tmp_path, cells, message):
+    with pytest.raises(InputError, match=message):
+        dates(tmp_path, *cells)

@@ -1,0 +1,204 @@
+import csv
+import gzip
+import io
+import json
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from helpers import quick, read
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpusprep.corpora import rows
+from corpusprep.errors import InputError
+
+HEADER = ["id", "text", "label", "split", "note"]
+ROWS = [
+    ["580320995266936832", "Café owners don’t agree; yet, “some” do", "fake", "train", "007"],
+    ["0002", 'He said "no"\nand left', "real", "valid", ""],
+    ["3", "NA", "fake", "test", "null"],
+]
+
+
+def delimited(table=(HEADER, *ROWS), **dialect):
+    stream = io.StringIO()
+    csv.writer(stream, **{"lineterminator": "\n", **dialect}).writerows(table)
+    return stream.getvalue()
+
+
+def save(folder, content, name="posts.csv"):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder / name
+
+
+def assert_clean(path):
+    records = {name.lower(): column for name, column in read(path).items()}
+    assert [[cell or "" for cell in records[name]] for name in HEADER] == [
+        list(column) for column in zip(*ROWS, strict=True)
+    ]
+
+
+SLOPPY = [
+    [" ID", "Text ", "LABEL", "Split", "note"],
+    [ROWS[0][0], ROWS[0][1], " Fake", "Training", "007"],
+    [" 0002 ", ROWS[1][1], "REAL. ", "dev", ""],
+    ["3", "NA", "fake", "TEST", "null"],
+]
+OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+SAVED_AS = {
+    "clean.csv": delimited(),
+    "semicolons.csv": delimited(delimiter=";"),
+    "tabs.tsv": delimited(delimiter="\t"),
+    "all-quoted.csv": delimited(quoting=csv.QUOTE_ALL),
+    "crlf.csv": delimited(lineterminator="\r\n"),
+    "bom.csv": delimited().encode("utf-8-sig"),
+    "utf16.txt": delimited(delimiter="\t").encode("utf-16"),
+    "windows.csv": delimited().encode("cp1252"),
+    "title.csv": "Posts, by text, for 2020\n\n" + delimited(),
+    "sep.csv": "sep=;\n" + delimited(delimiter=";"),
+    "empty-rows.csv": delimited([HEADER, [], ROWS[0], [""] * 5, *ROWS[1:], [], []]),
+    "trailing-separator.csv": delimited([[*row, ""] for row in [HEADER, *ROWS]]),
+    "concatenated.csv": delimited([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
+    "sloppy.CSV": delimited(SLOPPY),
+    "packed.csv.gz": gzip.compress(delimited().encode()),
+    "lines.jsonl": "\n\n".join(map(json.dumps, OBJECTS)),
+    "list.json": json.dumps(OBJECTS),
+    "wrapped.json": json.dumps({"version": 1, "data": OBJECTS}),
+}
+
+
+@pytest.mark.parametrize("name", SAVED_AS)
+def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, name):
+    assert_clean(save(tmp_path, SAVED_AS[name], name))
+
+
+def test_parquet(tmp_path):
+    pq.write_table(pa.Table.from_pylist(OBJECTS), tmp_path / "posts.parquet")
+    assert_clean(tmp_path / "posts.parquet")
+
+
+def test_a_workbook_with_notes_a_title_and_a_margin(tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Collected in March"])
+    sheet = workbook.create_sheet("posts")
+    for row in [["Our posts"], [], HEADER, ROWS[0], [], ROWS[1], [3, *ROWS[2][1:]]]:
+        sheet.append([None, *row])
+    workbook.save(tmp_path / "posts.xlsx")
+    assert_clean(tmp_path / "posts.xlsx")
+
+
+@quick
+@given(
+    st.lists(
+        st.text(st.characters(codec="utf-8", exclude_characters="\ufeff")), min_size=1, max_size=5
+    ),
+    st.sampled_from(",;|"),
+)
+def test_any_text_survives_a_csv(tmp_path_factory, texts, separator):
+    table = [["id", "text"], *enumerate(texts)]
+    content = delimited(table, delimiter=separator, lineterminator="\r\n")
+    assert read(save(tmp_path_factory.getbasetemp(), content))["text"] == texts
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_line_breaks_large_cells_and_accents_past_the_first_block(tmp_path, encoding):
+    texts = ["a b\nc " * 200] * 1_500 + ["x" * 2_000_000, "déjà vu"]
+    content = delimited([["id", "text"], *enumerate(texts)]).encode(encoding)
+    assert read(save(tmp_path, content))["text"] == texts
+
+
+def test_emoji_are_never_taken_for_another_encoding(tmp_path):
+    texts = ["😡😡😡™€", "Ã©"]
+    assert read(save(tmp_path, delimited([["id", "text"], *enumerate(texts)])))["text"] == texts
+
+
+def test_a_tsv_without_quoting_keeps_its_rows_apart(tmp_path):
+    path = save(
+        tmp_path, 'text\tlabel\n"Half a quote\tfake\nplain\treal\nthe rest"\tfake\n', "a.tsv"
+    )
+    assert read(path)["text"] == ['"Half a quote', "plain", 'the rest"']
+
+
+def test_a_single_column_may_hold_commas(tmp_path):
+    assert read(save(tmp_path, 'text\none, two\n""\nthree\n'))["text"] == ["one, two", "", "three"]
+
+
+def test_json_keeps_long_ids_and_mends_half_an_emoji(tmp_path):
+    lines = '{"id": 580320995266936833, "text": "cut \\ud83d", "label": true}\n'
+    lines += '{"id": 2, "text": null, "label": 1.0, "user": {"name": "a desk"}}'
+    records = read(save(tmp_path, lines, "a.jsonl"), speaker="user.name")
+    assert records["id"] == ["580320995266936833", "2"]
+    assert records["text"] == ["cut \ufffd", ""]
+    assert (records["label"], records["speaker"]) == (["true", "1"], [None, "a desk"])
+
+
+def test_text_columns_are_joined_and_a_clash_is_renamed(tmp_path):
+    path = save(tmp_path, "title,body,text,label,verdict\nA,B,old,x,fake\n,C,older,y,\n")
+    records = read(path, text=("title", "body"), label="verdict")
+    assert (records["text"], records["label"]) == (["A\n\nB", "C"], ["fake", None])
+    assert (records["source_text"], records["source_label"]) == (["old", "older"], ["x", "y"])
+
+
+def test_derived_ids_are_unique_across_batches_and_survive_new_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(rows, "BATCH_ROWS", 2)
+    before = read(save(tmp_path, "text\na\nb\na\nc\na\n"))["id"]
+    after = read(save(tmp_path, "text\nnew\na\nb\na\nc\na\n"))["id"]
+    assert after[1:] == before
+    assert [identifier[-1] for identifier in before] == list("11213")
+
+
+def test_labels_are_mapped_and_merged(tmp_path):
+    path = save(tmp_path, "text,label\na,Pants-Fire\nb,false\nc,true\nd,half\n")
+    labels = {"pants-fire": "fake", "FALSE": "fake", "true": "real", "half": None}
+    assert read(path, labels=labels)["label"] == ["fake", "fake", "real", None]
+    with pytest.raises(InputError, match=r"line 3: the label 'false'"):
+        read(path, labels={"pants-fire": "fake"})
+
+
+def test_a_file_per_label_or_per_split(tmp_path):
+    save(tmp_path, "title,text\nA,a\n", "Fake.csv")
+    save(tmp_path, "Text;views\nb;7\n", "True.csv")
+    records = read(tmp_path)
+    assert (records["label"], records["text"]) == (["fake", "true"], ["a", "b"])
+    assert (records["title"], records["views"]) == (["A", None], [None, "7"])
+    save(tmp_path, '{"text": "c"}', "posts_dev.jsonl")
+    save(tmp_path, '{"text": "d"}', "posts_train.jsonl")
+    assert read(tmp_path / "posts_*.jsonl")["split"] == ["valid", "train"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", 'id,text\n1,ok\n2,"open\n3,swallowed\n', "a.csv, line 3: a quote is not closed"),
+        ("a.csv", 'id,text\n1,"open\n2,"closed"\n', "a.csv, line 2: a quote is not closed"),
+        ("a.csv", 'id,text\n1,"two\nlines"\n2,one, too many\n', "line 4: 3 cells under 2"),
+        ("a.csv", "id,text,label\n1,short\n", "line 2: 2 cells under 3"),
+        ("a.csv", "id,body\n1,a\n", "no column 'text'. Valid: id, body"),
+        ("a.csv", "text,Text\na,b\n", "two columns called 'text'"),
+        ("a.csv", "id,text\n1,a\n1,b\n", "line 3: the id '1' is repeated"),
+        ("a.csv", "id,text\n,a\n", "line 2: the id is empty"),
+        ("a.csv", "id,text\n5.80321E+17,a\n", "has been rounded"),
+        ("a.csv", "text,split\na,fold1\n", "line 2: 'fold1' is not a split"),
+        ("a.csv", "", "is empty"),
+        ("a.csv", "id,text\n", "has no rows"),
+        ("a.csv", f"id,text\n1,{'x' * 5_000_001}\n", "too long"),
+        ("a.jsonl", '{"text": "a"}\n{"text": \n', "a.jsonl, line 2: not valid JSON"),
+        ("a.jsonl", '{"text": \n', "a.jsonl, line 1: not valid JSON"),
+        ("a.json", '["a"]', "record 1: each record must be an object"),
+        ("a.parquet", "text\na\n", "cannot be read as .parquet"),
+        ("a.xlsx", "text\na\n", "cannot be read as .xlsx"),
+        ("a.pdf", "text\na\n", "is not a table"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_bad_input_is_named(tmp_path, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read(save(tmp_path, content, name))
+
+
+def test_a_missing_file_lists_what_is_there(tmp_path):
+    save(tmp_path, "text\na\n")
+    with pytest.raises(InputError, match=r"Did you mean 'posts\.csv'"):
+        read(tmp_path / "post.csv")

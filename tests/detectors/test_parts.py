@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModel
+
+from benchmarks.synthetic import texts
+from corpusprep.detectors.backbone import Backbone, frozen_states, tokenize
+from corpusprep.detectors.capsules import route, squash
+from corpusprep.detectors.detector import Detector, Shape
+from corpusprep.detectors.inputs import Inputs
+from corpusprep.detectors.losses import margin_loss, reversal_strength, reverse_gradient
+from corpusprep.detectors.settings import BRANCHES, WITH_BACKBONE, Settings
+from corpusprep.errors import InputError
+
+
+def test_routing_agrees_with_a_worked_example():
+    # Two children agree on the first parent, and cancel out on the second.
+    votes = torch.tensor([[[1.0, 0.0], [0.0, 1.0]], [[1.0, 0.0], [0.0, -1.0]]])
+    # Round 1: each gives half, so s = (1, 0), which squashes to 1/2. Agreement is then (1/2, 0).
+    assert route(votes, 1).tolist() == [[pytest.approx(0.5), 0], [0, 0]]
+    # Round 2: each gives softmax(1/2, 0) = .6225, so s = 1.2449, which squashes to .6078.
+    assert route(votes, 2).tolist() == [[pytest.approx(0.6078, abs=1e-4), 0], [0, 0]]
+    padded = torch.cat([votes, torch.zeros(3, 2, 2)])
+    torch.testing.assert_close(route(padded, 3), route(votes, 3))
+
+
+def test_zero_vectors_stay_finite():
+    votes = torch.zeros(4, 2, 8, requires_grad=True)
+    (route(votes, 3).sum() + squash(votes).sum()).backward()
+    assert votes.grad.isfinite().all()
+
+
+def test_margin_loss_is_free_beyond_the_margins():
+    shares = torch.tensor([[0.95, 0.05], [0.6, 0.4]])
+    costs = margin_loss(shares.log(), torch.tensor([0, 0]))
+    assert costs.tolist() == pytest.approx([0, 0.3**2 + 0.5 * 0.3**2])
+
+
+def test_reversal_flips_the_encoders_gradient_and_not_the_heads():
+    detector = Detector(Settings(adapt=True), Shape(classes=2, words=9)).eval()
+    batch = Inputs([[3, 4], [5]]).batch(np.arange(2), "cpu")
+    weights = [detector.embedder.table.weight, detector.heads["corpus"][1].weight]
+
+    def gradients(between):
+        return torch.autograd.grad(
+            detector.heads["corpus"](between(detector(batch))).sum(), weights
+        )
+
+    plain, flipped = gradients(lambda v: v), gradients(lambda v: reverse_gradient(v, 0.5))
+    assert plain[0].abs().sum() > 0
+    torch.testing.assert_close(flipped[0], -0.5 * plain[0])
+    torch.testing.assert_close(flipped[1], plain[1])
+    assert [reversal_strength(p) for p in (0, 1, 2)] == pytest.approx([0, 1, 1], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("model", "kind"),
+    [(model, "bert") for model in BRANCHES]
+    + [("dcnn_capsnet", kind) for kind in ("roberta", "gpt2", "funnel")],
+)
+def test_padding_and_neighbours_change_no_prediction(tiny_model, model, kind):
+    backbone = tiny_model(kind) if model in WITH_BACKBONE else None
+    tokens = tokenize(tiny_model(kind), ["", "baba", *texts(8, 9), *texts(1, 900)], 512)
+    features = np.random.default_rng(0).normal(size=(len(tokens), 3)).astype(np.float32)
+    settings = Settings(model=model, backbone=backbone, trainable="all", routing=3)
+    detector = Detector(settings, Shape(classes=3, words=4_000, features=3))
+    inputs, rows = Inputs(tokens, features), np.arange(len(tokens))
+    together = detector.probabilities(inputs, rows)
+    alone = np.concatenate([detector.probabilities(inputs, rows[[row]]) for row in rows])
+    assert together.std(axis=0).min() > 1e-5
+    np.testing.assert_allclose(alone, together, atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "gpt2"])
+@pytest.mark.parametrize("trainable", ["none", 1, 2])
+def test_frozen_states_and_top_layers_make_the_whole_backbone(
+    tiny_model, kind, trainable, tmp_path
+):
+    name = tiny_model(kind)
+    tokens = tokenize(name, texts(5, 9), 64)
+    frozen = frozen_states(name, trainable, tokens, "cpu", tmp_path)
+    batch = Inputs(tokens, frozen=frozen).batch(np.arange(5), "cpu")
+    backbone = Backbone(name, trainable).eval()
+    whole = AutoModel.from_pretrained(name)(torch.tensor([tokens[3]]))[0][0]
+    torch.testing.assert_close(backbone(batch)[3, : len(whole)], whole, atol=0.01, rtol=0)
+    trained = [n for n, p in backbone.named_parameters() if p.requires_grad]
+    layers = {next(part for part in n.split(".") if part.isdigit()) for n in trained}
+    assert len(layers) == (0 if trainable == "none" else trainable)
+
+
+def test_frozen_states_are_computed_once(tiny_model, tmp_path):
+    frozen_states(tiny_model(), "none", [[5, 6]], "cpu", tmp_path)
+    (path,) = tmp_path.glob("*.npy")
+    np.save(path, np.full((2, 32), 7, np.float16))
+    assert (frozen_states(tiny_model(), "none", [[5, 6]], "cpu", tmp_path) == 7).all()
+
+
+def test_more_top_layers_than_there_are(tiny_model):
+    with pytest.raises(InputError, match="cannot train its top 3 layers"):
+        Backbone(tiny_model(), 3)

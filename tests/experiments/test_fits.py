@@ -1,0 +1,183 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import documents, posts
+
+import corpusprep
+from benchmarks.synthetic import WORDS
+from corpusprep.detectors import trainer
+from corpusprep.detectors.settings import BASELINES, BRANCHES
+from corpusprep.experiments.auxiliary import auxiliary_targets
+from corpusprep.experiments.fitted import fit
+from corpusprep.experiments.folds import make_folds
+from corpusprep.experiments.recipe import learn_recipe
+from corpusprep.experiments.texts import Texts
+from corpusprep.experiments.variants import expand, resolve
+
+NO_STOPPING = {"epochs": 12, "batch_size": 16}
+
+
+def run(docs, fold=0, seed=0, checkpoint=None, **settings):
+    """Return the fitted detector, its fold, and its predictions for the test rows."""
+    across = {"test": "b"} if docs["target"].any() else {}
+    variant = resolve({"train": "a", **across, **settings})
+    fold = make_folds(docs, variant, seed)[fold] if isinstance(fold, int) else fold
+    texts = Texts(docs, "cpu")
+    recipe, inputs = learn_recipe(texts, variant, fold)
+    aux = auxiliary_targets(texts, variant, fold, seed)
+    fitted = fit(recipe, inputs, docs["label"], fold, aux, seed, "cpu", checkpoint)
+    columns = fitted.predict(inputs, fold.test)
+    return fitted, fold, pd.DataFrame({name: c.to_pylist() for name, c in columns.items()})
+
+
+def accuracy(docs, **settings):
+    _, fold, predicted = run(docs, **settings)
+    return (predicted["predicted"] == docs["label"].iloc[fold.test].to_numpy()).mean()
+
+
+@pytest.fixture(scope="module")
+def frame():
+    return posts(300).assign(speaker=np.resize(list("abcdefg"), 300))
+
+
+@pytest.fixture(scope="module")
+def docs(frame):
+    return documents(frame)
+
+
+@pytest.mark.parametrize("model", [*BRANCHES, *BASELINES[1:]])
+def test_every_model_learns_a_separable_task_and_its_folder_predicts_alone(
+    docs, frame, tiny_model, model, tmp_path
+):
+    backbone = shutil.copytree(tiny_model(), tmp_path / "backbone")
+    settings = {"model": model, "backbone": str(backbone), "aux": "ekman", "learning_rate": 2e-3}
+    fitted, fold, predicted = run(docs, **settings, **NO_STOPPING)
+    assert (predicted["predicted"] == docs["label"].iloc[fold.test].to_numpy()).mean() >= 0.9
+    fitted.save(tmp_path / "model", None)
+    shutil.rmtree(backbone)
+    again = corpusprep.predict(tmp_path / "model", frame.iloc[fold.test][["text", "speaker"]])
+    np.testing.assert_allclose(again["p_fake"], predicted["p_fake"], atol=1e-5)
+
+
+def test_adaptation_recovers_what_a_shift_takes_away():
+    """In the target, a third of each text is one word that the source uses only for real news."""
+    source, target = posts(400), posts(400, seed=1)
+    real = source["label"] == "real"
+    source.loc[real & (source.index % 10 < 9), "text"] += f" {WORDS[99]}"
+    target["text"] += f" {WORDS[99]}" * 3
+    docs = documents(source, target)
+    scores = {
+        adapt: np.mean(
+            [
+                accuracy(docs, seed=s, model="lstm", adapt=adapt, adversary_weight=0.4)
+                for s in range(3)
+            ]
+        )
+        for adapt in (False, True)
+    }
+    assert scores[False] < 0.7
+    assert scores[True] > scores[False] + 0.15
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"model": "mlp_capsnet", "trainable": "none", "aux": "clusters"},
+        {"model": "cnn", "aux": "shuffled", "class_weights": True, "input": "raw"},
+        {"model": "svm", "protocol": "published"},
+    ],
+)
+def test_test_labels_change_no_prediction(docs, tiny_model, settings):
+    settings = {**settings, "backbone": tiny_model(), "cluster_backbone": tiny_model(), "epochs": 2}
+    _, fold, before = run(docs, **settings)
+    changed = docs.copy()
+    changed.loc[fold.test, "label"] = "a label that training never saw"
+    pd.testing.assert_frame_equal(run(changed, fold, **settings)[2], before)
+    changed.loc[fold.train[:20], "label"] = "fake"
+    assert not run(changed, fold, **settings)[2].equals(before)
+
+
+@pytest.mark.parametrize("splits", [None, ["train", "valid", "test"]])
+def test_target_labels_change_no_prediction(frame, tiny_model, splits):
+    target = posts(90, seed=1).assign(speaker="a", **({"split": splits * 30} if splits else {}))
+    settings = {"model": "mlp_capsnet", "backbone": tiny_model(), "trainable": 1, "epochs": 2}
+    before, after = (
+        run(documents(frame, rows), adapt=True, aux="ekman", **settings)[2]
+        for rows in (target, target.assign(label="fake"))
+    )
+    pd.testing.assert_frame_equal(after, before)
+
+
+def test_history_reaches_the_model_and_a_stranger_has_none(tiny_model, tmp_path):
+    frame = posts(300).assign(
+        text=posts(300, seed=2)["text"], speaker=lambda f: "desk " + f["label"]
+    )
+    settings = {"model": "mlp_capsnet", "backbone": tiny_model(), "trainable": "none"}
+    run(documents(frame), branches="no_capsules", **settings)[0].save(tmp_path / "model", None)
+    speakers = ["desk fake", "desk real", "stranger", None, "desk fake"]
+    new = pd.DataFrame({"text": ["baba"] * 4 + [" "], "speaker": speakers})
+    shares = corpusprep.predict(tmp_path / "model", new)["p_fake"]
+    assert shares[0] > 0.7 > 0.3 > shares[1]
+    assert shares[2] == pytest.approx(shares[3])
+    assert np.isnan(shares[4])
+
+
+def test_xcapsnet_chooses_by_length(docs, frame, tiny_model):
+    settings = {"model": "xcapsnet", "backbone": tiny_model(), "trainable": "none", "epochs": 1}
+    long = documents(frame.assign(text=frame["text"] * 4))
+    chosen = [run(rows, **settings)[0].recipe.variant.model for rows in (docs, long)]
+    assert chosen == ["mlp_capsnet", "dcnn_capsnet"]
+
+
+def test_a_killed_fit_resumes_to_the_same_predictions(docs, tmp_path, monkeypatch):
+    unbroken = run(docs, epochs=4)[2]
+    assert not run(docs, epochs=4, seed=1)[2].equals(unbroken)
+    run_epoch, epochs = trainer._Trainer.run_epoch, []
+
+    def dying(self, epoch, seed):
+        epochs.append(epoch)
+        if len(epochs) == 3:
+            raise KeyboardInterrupt
+        run_epoch(self, epoch, seed)
+
+    monkeypatch.setattr(trainer._Trainer, "run_epoch", dying)
+    monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        run(docs, epochs=4, checkpoint=tmp_path / "state")
+    pd.testing.assert_frame_equal(run(docs, epochs=4, checkpoint=tmp_path / "state")[2], unbroken)
+    assert epochs == [0, 1, 2, 2, 3]
+
+
+def test_training_stops_early_but_never_before_the_reversal_is_strong():
+    noise = posts(300).assign(text=posts(300, seed=2)["text"])
+    assert run(documents(noise), model="cnn", epochs=40, batch_size=8)[0].epochs[0] < 20
+    adapted = run(documents(noise, posts(seed=1)), model="cnn", epochs=20, adapt=True)[0]
+    assert adapted.epochs[1] >= 10
+
+
+def test_auxiliary_targets(docs):
+    docs = docs.assign(domain=np.resize(["a", "b", None], 300), emotion_anger=0.3, emotion_joy=0.1)
+    docs[[f"emotion_{e}" for e in ("disgust", "fear", "sadness", "surprise")]] = 0.0
+    fold = make_folds(docs, resolve({"train": "a"}), 0)[0]
+
+    def targets(**settings):
+        return auxiliary_targets(Texts(docs, "cpu"), resolve({"train": "a", **settings}), fold, 0)
+
+    ekman, shuffled = targets(aux="ekman")[fold.train], targets(aux="shuffled")[fold.train]
+    assert (ekman.sum(axis=0) == shuffled.sum(axis=0)).all()
+    assert (ekman == shuffled).all(axis=1).mean() < 0.5
+    assert targets(aux="plutchik").shape == (300, 8)
+    assert targets(aux="ekman", soft_targets=True)[0] == pytest.approx([0.75, 0, 0, 0.25, 0, 0])
+    assert targets(aux="domain")[:3].tolist() == [[1, 0], [0, 1], [0, 0]]
+
+
+def test_lists_multiply_and_idle_keys_collapse():
+    values = {"train": ["a"], "model": ["svm", "lstm"], "aux": ["none", "ekman"]}
+    sweeps = expand({**values, "aux_weight": [0.2, 0.5], "routing": [1, 2], "epochs": [5]}, [0])
+    assert {sweep.variant.name: len(sweep.tuned) for sweep in sweeps} == {
+        "a-svm-strict": 1,
+        "a-lstm-epochs=5-strict": 1,
+        "a-lstm-ekman-epochs=5-strict": 2,
+    }

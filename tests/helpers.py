@@ -1,0 +1,70 @@
+"""What several test files share."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from hypothesis import settings
+
+import corpusprep as api
+from benchmarks.synthetic import WORDS
+from corpusprep.corpora.read import read_records
+from corpusprep.corpora.source import Source
+from corpusprep.experiments.documents import prepare_documents
+
+ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "corpusprep"]
+
+quick = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+
+
+def corpusprep(*arguments, status=0, **options):
+    """Run the command as a user would, and return all that it printed."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options
+    )
+    output = done.stdout + done.stderr
+    assert (done.returncode == 0) == (status == 0), output
+    assert "Traceback" not in output
+    return output
+
+
+def cases(name):
+    lines = (ROOT / "tests" / "cases" / f"{name}.jsonl").read_text("utf-8").split("\n")
+    return [json.loads(line) for line in lines if line]
+
+
+def read(path, format="table", **options):
+    return pa.concat_tables(read_records(Source(path, format, **options))).to_pydict()
+
+
+def posts(count=120, seed=0, words=WORDS[2:60]):
+    """A separable task: one word among random ones gives the label."""
+    rng = np.random.default_rng(seed)
+    labels = rng.permutation(np.arange(count) % 2)
+    texts = [
+        " ".join(rng.permutation([WORDS[label], *rng.choice(words, rng.integers(5, 9))])) + "."
+        for label in labels
+    ]
+    return pd.DataFrame(
+        {
+            "id": [f"p{seed}-{index}" for index in range(count)],
+            "text": texts,
+            "label": np.array(["fake", "real"])[labels],
+        }
+    )
+
+
+def documents(*frames):
+    """Frames as a fit sees them. Emotions are dealt in turn, so no tagger is needed."""
+    annotated = []
+    for frame in frames:
+        docs = api.annotate(frame, emotion=False)
+        docs["split"] = frame.get("split")
+        docs["ekman"] = docs["plutchik"] = np.resize(["anger", "fear", "joy"], len(docs))
+        annotated.append(docs)
+    return prepare_documents(annotated)

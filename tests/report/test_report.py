@@ -1,0 +1,145 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+from helpers import posts
+
+from corpusprep.annotators.emotion.settings import TaggerSettings
+from corpusprep.cli import main
+from corpusprep.evaluation.audit import write_audit
+from corpusprep.report.answers import answers, verdict
+from corpusprep.report.exhibits import Table
+from corpusprep.report.page import write_report
+from corpusprep.report.papers import beside_papers
+from corpusprep.report.projection import project
+from corpusprep.report.results import load_corpus, load_outcomes
+
+HOSTILE = '=1+1 </script><img src=x onerror="console.error(1)"> $\\input{x}$ 100%'
+
+
+def browse(page, folder):
+    """Return the page as Chromium drew it, what it logged to the console, and what it requested."""
+    if not (browser := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("no Chromium on PATH")
+    options = "--headless --disable-quic --no-first-run --disable-background-networking"
+    options += " --disable-component-update --disable-sync --enable-unsafe-swiftshader"
+    options += " --enable-logging=stderr --virtual-time-budget=5000 --dump-dom"
+    options += " --no-sandbox" * (os.geteuid() == 0)
+    files = [f"--user-data-dir={folder / 'profile'}", f"--log-net-log={folder / 'net.json'}"]
+    # No name resolves, so a request is logged but never leaves the machine.
+    offline = "--host-resolver-rules=MAP * ~NOTFOUND"
+    command = [browser, *options.split(), *files, offline, page.as_uri()]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    console = [
+        line for line in done.stderr.splitlines() if ":CONSOLE" in line and "GL Driver" not in line
+    ]
+    events = [
+        event.get("params", {}) for event in json.loads((folder / "net.json").read_text())["events"]
+    ]
+    # The browser's own requests have no page as their initiator.
+    requests = [e["url"] for e in events if e.get("initiator", "not an origin") != "not an origin"]
+    return done.stdout, console, requests
+
+
+def test_the_browser_check_can_fail(tmp_path):
+    (tmp_path / "page.html").write_text('<img src="http://page.invalid/a.png"><script>a.b</script>')
+    _, console, requests = browse(tmp_path / "page.html", tmp_path)
+    assert "a is not defined" in console[0]
+    assert requests == ["http://page.invalid/a.png"]
+
+
+def test_the_demos_report_draws_offline_and_without_errors(demo, tmp_path):
+    drawn, console, requests = browse(demo / "report.html", tmp_path)
+    assert (console, requests) == ([], [])
+    assert drawn.count('<div class="gl-container"><div id="scene"') == 2
+    assert 'class="no-webgl"' not in drawn
+    assert (
+        drawn.count('<img src="data:image/svg+xml')
+        == len(list(demo.glob("exhibits/figures/*.svg")))
+        > 6
+    )
+    assert (demo / "report.html").stat().st_size < 15e6
+
+
+def test_the_answers_come_from_the_results(demo):
+    outcomes = load_outcomes(demo, ["multitask", "families", "transfer", "long_texts"])
+    best, emotion, adaptation, *_ = answers([load_corpus(demo, "statements")], outcomes)
+    metrics = pd.read_csv(demo / "metrics.csv").query("train == test == 'statements'")
+    pick = (
+        metrics.groupby("variant")[["valid_macro_f1", "macro_f1"]]
+        .mean()
+        .nlargest(1, "valid_macro_f1")
+    )
+    assert f"Test macro-F1 {pick['macro_f1'].item():.3f}" in dict(best.details)["statements"]
+    assert "Against shuffled labels" in emotion.summary
+    assert re.search(r"no adaptation: [a-z ]+, [+−]\d+\.\d \(.* to .*\)", adaptation.summary)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "reading"),
+    [(0.01, 0.1, "better"), (-0.1, -0.01, "worse"), (0, 0.3, "no clear difference")],
+)
+def test_an_interval_that_touches_zero_is_no_clear_difference(low, high, reading):
+    assert verdict(SimpleNamespace(macro_f1_low=low, macro_f1_high=high)) == reading
+
+
+def test_the_papers_figure_stands_only_beside_what_it_can_be_compared_with():
+    def table(rows, protocol="published"):
+        corpus = SimpleNamespace(
+            name="p", rows=rows, provenance={"settings": {"format": "pheme", "labels": {}}}
+        )
+        ours = {
+            "train": "p",
+            "test": "p",
+            "model": "lstm",
+            "aux": "ekman",
+            "adapt": False,
+            "backbone": None,
+        }
+        ours |= {
+            "input": "normalized",
+            "protocol": protocol,
+            "variant": f"p-lstm-ekman-{protocol}",
+            "accuracy": 0.5,
+        }
+        return list(beside_papers([corpus], SimpleNamespace(variants=pd.DataFrame([ours]))))
+
+    assert table(6_425)[0].frame[["Paper", "Ours, published"]].to_numpy().tolist() == [[0.88, 0.5]]
+    assert table(5_802) == table(6_425, "strict") == []
+
+
+def test_a_corpus_alone_gets_a_report_and_its_text_stays_text(tmp_path):
+    frame = posts(30)
+    frame.loc[:5, ["text", "label"]] = HOSTILE
+    frame.assign(domain=HOSTILE).to_csv(tmp_path / "in.csv", index=False)
+    corpus = tmp_path / "corpora" / "a.parquet"
+    main(["annotate", str(tmp_path / "in.csv"), "-o", str(corpus)])
+    write_audit(corpus, {}, tmp_path / "audits" / "a.json")
+    project(corpus, TaggerSettings(), tmp_path / "points.json")
+    page = tmp_path / "report.html"
+    write_report(
+        tmp_path,
+        ["a"],
+        [],
+        {"a": tmp_path / "points.json"},
+        {HOSTILE: 1},
+        page,
+        tmp_path / "exhibits",
+    )
+    assert "<img src=x" not in page.read_text()
+    assert "&lt;/script&gt;&lt;img src=x" in page.read_text()
+    assert browse(page, tmp_path)[1:] == ([], [])
+
+
+def test_tables_are_safe_in_latex_and_in_a_spreadsheet(tmp_path):
+    (tmp_path / "tables").mkdir()
+    Table("t", "", pd.DataFrame({"a_b": ["=1 & \\input{x} 5% <b>"]})).save(tmp_path)
+    latex = (tmp_path / "tables" / "t.tex").read_text()
+    assert r"=1 \& \textbackslash{}input\{x\} 5\% \textless{}b\textgreater{} \\" in latex
+    assert r"a\_b" in latex
+    assert "'=1 &" in (tmp_path / "tables" / "t.csv").read_text()

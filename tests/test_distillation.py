@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from corpusprep.annotators.emotion.labels import PLUTCHIK
+from corpusprep.distillation.publish import calibrate
+from corpusprep.distillation.sources import balanced_sample, read_sources
+from corpusprep.distillation.teacher import known_label_loss
+
+HEADLINES = "id\theadline\tdominant_emotion\tother_emotions\n"
+HEADLINES += "a1\tHeld out\tpride\tnone\na4\tFor tuning\tguilt\tnone\naf\tMixed\tfear\tannoyance\n"
+FILES = {
+    "goodnewseveryone/gne-release-v1.0.tsv": HEADLINES,
+    "goemotions/labels.txt": "annoyance\nneutral",
+    "goemotions/train.tsv": "held out\t1\tx\nAnnoying\t0\ty\n",
+    "goemotions/dev.tsv": "",
+    "goemotions/test.tsv": "",
+    "xed/en-annotated.tsv": "Yes , of course !\t8, 5\n!\t1\n",
+    "xed/neu_en.txt": "9\tTwo pages.\n",
+    "brighter/train.csv": "id,text,anger,fear,joy,sadness,surprise\n1,Scary,0,1,0,0,0\n",
+    "brighter/dev.csv": "id,text,anger,fear,joy,sadness,surprise\n",
+}
+
+
+def test_labels_map_unknowns_stay_unknown_and_held_out_texts_stay_out(tmp_path):
+    for name, content in FILES.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
+    rows = read_sources(tmp_path).set_index("text")
+    marks = rows[list(PLUTCHIK)].map(lambda value: "?" if np.isnan(value) else str(int(value)))
+    assert marks.sum(axis=1).to_dict() == {
+        "Held out": "00001000",
+        "For tuning": "00000100",
+        "Mixed": "?0010000",
+        "Annoying": "10?00000",
+        "Yes, of course!": "00001001",
+        "Two pages.": "00000000",
+        "Scary": "0??1000?",
+    }
+    assert list(rows["split"][:3]) == ["test", "valid", "train"]
+
+
+def test_an_unknown_label_has_no_gradient():
+    logits = torch.ones(1, 3, requires_grad=True)
+    known_label_loss(logits, torch.tensor([[1.0, torch.nan, 0.0]])).backward()
+    assert logits.grad.sign().tolist() == [[-1, 0, 1]]
+
+
+def test_sampling_favours_rare_emotions():
+    rows = pd.DataFrame(0.0, range(1_000), PLUTCHIK).assign(source="a", joy=1.0)
+    rows.loc[:19, "trust"] = 1.0
+    assert balanced_sample(rows, {"a": 100})["trust"].sum() >= 15
+
+
+def test_calibration_recovers_the_true_probabilities():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=(5_000, 8))
+    labels = rng.random(logits.shape) < 1 / (1 + np.exp(1 - 2 * logits))
+    slopes, intercepts = calibrate(
+        pd.DataFrame(labels, columns=PLUTCHIK).assign(source="xed"), logits
+    )
+    assert (slopes.mean(), intercepts.mean()) == pytest.approx((2, -1), abs=0.1)

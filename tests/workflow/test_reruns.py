@@ -1,0 +1,141 @@
+"""What a change reruns, and what survives a kill."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+
+import pandas as pd
+import pytest
+import yaml
+from helpers import COMMAND, ROOT, corpusprep, posts
+
+import corpusprep as api
+from corpusprep.workflow.gpus import claim_card
+
+EXPERIMENT = {"train": "posts", "model": "cnn", "aux": ["none", "ekman"], "epochs": 1}
+EXPERIMENT |= {"protocol": "published", "seeds": 1}
+CONFIG = {
+    "corpora": {"posts": {"path": "posts.csv"}},
+    "experiments": {"e": EXPERIMENT},
+    "annotators": {"mine": "mine.py:dots"},
+    "shard_mb": 0.004,
+}
+PLUG_IN = """
+import pyarrow as pa, pyarrow.compute as pc
+def dots(docs):
+    return pa.table({"id": docs["id"], "n_dots": pc.count_substring(docs["text"], ".")})
+"""
+AFTER_JOIN = {"join", "audit", "project_embeddings", "report"}
+AFTER_FIT = {"fit_detectors", "collect", "score", "report"}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """A project that was killed while it ran, and then finished by the same command."""
+    folder = tmp_path_factory.mktemp("project")
+    posts().to_csv(folder / "posts.csv", index=False)
+    (folder / "mine.py").write_text(PLUG_IN)
+    (folder / "config.yaml").write_text(yaml.safe_dump(CONFIG))
+    normalized = folder / "results/work/corpora/posts/normalize/0.parquet"
+    log = folder / "first.log"
+    with log.open("w") as stream:
+        command = [*COMMAND, "run", "--", "--verbose"]
+        first = subprocess.Popen(
+            command, cwd=folder, start_new_session=True, stdout=stream, stderr=stream
+        )
+    while "(Rule: normalize)" not in log.read_text() or not normalized.exists():
+        assert first.poll() is None
+        time.sleep(0.05)
+    os.killpg(first.pid, signal.SIGSTOP)
+    refused = corpusprep("run", cwd=folder, status=2)
+    os.killpg(first.pid, signal.SIGKILL)
+    first.wait()
+    before = (folder / "results/work/corpora/posts/records.parquet").stat().st_mtime_ns
+    corpusprep("run", cwd=folder)
+    shutil.copytree(folder, folder.with_name("pristine"))
+    return folder, refused, before
+
+
+@pytest.fixture
+def project(finished):
+    folder = finished[0]
+    shutil.rmtree(folder)
+    shutil.copytree(folder.with_name("pristine"), folder)
+    return folder
+
+
+def planned(project, config=CONFIG, **options):
+    """How many jobs of each rule a run would start."""
+    (project / "config.yaml").write_text(yaml.safe_dump(config))
+    output = corpusprep("run", "--", "-n", "--quiet", "rules", cwd=project, **options)
+    jobs = dict(re.findall(r"^(\w+) +(\d+)$", output, re.MULTILINE))
+    return {rule: int(count) for rule, count in jobs.items() if rule not in ("all", "total")}
+
+
+def test_a_live_run_is_respected_and_a_killed_one_is_finished(finished, project):
+    _, refused, before = finished
+    assert "Another run is writing" in refused
+    assert (project / "results/work/corpora/posts/records.parquet").stat().st_mtime_ns == before
+    corpus = pd.read_parquet(project / "results/corpora/posts.parquet")
+    pd.testing.assert_frame_equal(corpus.drop(columns="n_dots"), api.annotate(posts()))
+    assert set(corpus["n_dots"]) == {1}
+    assert list(project.rglob("*.partial")) == []
+    assert planned(project) == {}
+
+
+def test_a_new_tagger_reruns_neither_normalization_nor_single_task_fits(project):
+    jobs = planned(project, {**CONFIG, "tagger": {"max_tokens": 64}})
+    assert set(jobs) == {"tag_emotions"} | AFTER_JOIN | AFTER_FIT
+    assert (jobs["tag_emotions"], jobs["fit_detectors"]) == (2, 1)
+
+
+def test_an_edit_to_a_steps_code_reruns_that_step_and_what_follows(project, tmp_path):
+    for name in ("src", "workflow", "models", "profiles"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    shutil.copy(ROOT / "Snakefile", tmp_path)
+    with (tmp_path / "src/corpusprep/annotators/sentiment.py").open("a") as source:
+        source.write("EDITED = True\n")
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "src")}
+    assert set(planned(project, env=environment)) == {"sentiment"} | AFTER_JOIN
+    (project / "mine.py").write_text(PLUG_IN.replace('"."', '"!"'))
+    assert set(planned(project)) == {"annotate_mine"} | AFTER_JOIN
+
+
+def test_a_new_seed_trains_only_what_is_new(project):
+    config = {**CONFIG, "experiments": {"e": {**EXPERIMENT, "seeds": 2}}}
+    assert set(planned(project, config)) == AFTER_FIT
+    corpusprep("run", "--", "results/metrics.csv", cwd=project)
+    logs = "".join(path.read_text() for path in project.glob("results/logs/fit_detectors/e/*"))
+    assert re.findall(r"'seed': (\d)", logs) == ["1", "1"]
+    assert list(pd.read_csv(project / "results/metrics.csv")["seed"]) == [0, 1, 0, 1]
+
+
+def test_only_new_and_edited_rows_are_tagged_again(project):
+    frame = pd.concat([posts(2, seed=5), posts()], ignore_index=True)
+    frame.loc[60, "text"] = "An edited row"
+    frame.to_csv(project / "posts.csv", index=False)
+    corpusprep("run", "--", "results/corpora/posts.parquet", cwd=project)
+    assert "Tagged 3 new texts" in (project / "results/logs/tag_emotions/posts.0.log").read_text()
+    corpus = pd.read_parquet(project / "results/corpora/posts.parquet").drop(columns="n_dots")
+    pd.testing.assert_frame_equal(corpus, api.annotate(frame), atol=1e-3)
+
+
+def test_a_mistake_stops_the_run_before_any_job(tmp_path):
+    posts().to_csv(tmp_path / "posts.csv", index=False)
+    (tmp_path / "config.yaml").write_text("corpora: {posts: {path: posts.csv, label: verdict}}")
+    assert "no column 'verdict'" in corpusprep("run", cwd=tmp_path, status=2)
+    assert list(tmp_path.rglob("*.parquet")) == []
+
+
+def test_jobs_at_the_same_time_get_a_card_each(tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    cards = ["GPU-a", "GPU-b"]
+    with claim_card(cards, tmp_path):
+        assert os.environ["CUDA_VISIBLE_DEVICES"] == "GPU-a"
+        with claim_card(cards, tmp_path):
+            assert os.environ["CUDA_VISIBLE_DEVICES"] == "GPU-b"
+    with claim_card(cards, tmp_path):
+        assert os.environ["CUDA_VISIBLE_DEVICES"] == "GPU-a"

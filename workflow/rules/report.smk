@@ -1,0 +1,53 @@
+"""Saved results -> report.html."""
+
+PROJECTIONS = {name: WORK / "corpora" / name / "projection.json" for name in plan.sources if TAGGER}
+SCORE_TABLES = [RESULTS / f"{name}.csv" for name in ("metrics", "fits", "comparisons")]
+
+
+rule project_embeddings:
+    input:
+        TAGGER_FOLDER if SHIPPED else [],
+        corpus=corpus_file("{corpus}"),
+    output:
+        output=WORK / "corpora" / "{corpus}" / "projection.json",
+    log:
+        LOGS / "project_embeddings" / "{corpus}.log",
+    benchmark:
+        TIMES / "project_embeddings" / "{corpus}.tsv"
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(20),
+    params:
+        call=call("report.projection:project", tagger=TAGGER),
+        files=files("corpus", "output"),
+    shell:
+        STEP
+
+
+rule report:
+    input:
+        [corpus_file(name) for name in plan.sources],
+        [RESULTS / "audits" / f"{name}.json" for name in plan.sources],
+        list(PROJECTIONS.values()),
+        SCORE_TABLES if plan.experiments else [],
+    output:
+        output=RESULTS / "report.html",
+        exhibits=directory(RESULTS / "exhibits"),
+    log:
+        LOGS / "report.log",
+    benchmark:
+        TIMES / "report" / "all.tsv"
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(20),
+    params:
+        call=call(
+            "report.page:write_report",
+            corpora=list(plan.sources),
+            experiments=list(plan.experiments),
+            config=plan.shown_config,
+            watch=[file_digest(path) for path in sorted(PACKAGE.glob("report/templates/*"))],
+        ),
+        files=files("output", "exhibits", folder=RESULTS, projections=PROJECTIONS),
+    shell:
+        STEP
