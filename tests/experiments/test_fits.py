@@ -62,23 +62,13 @@ def test_every_model_learns_a_separable_task_and_its_folder_predicts_alone(
 
 
 def test_adaptation_recovers_what_a_shift_takes_away():
-    """In the target, a third of each text is one word that the source uses only for real news."""
-    source, target = posts(400), posts(400, seed=1)
-    real = source["label"] == "real"
-    source.loc[real & (source.index % 10 < 9), "text"] += f" {WORDS[99]}"
-    target["text"] += f" {WORDS[99]}" * 3
+    """Only real news has a sign-off in the source, but every text has it in the target."""
+    source, target, sign_off = posts(400), posts(400, seed=1), " " + " ".join(WORDS[90:95])
+    source.loc[source["label"] == "real", "text"] += sign_off
+    target["text"] += sign_off
     docs = documents(source, target)
-    scores = {
-        adapt: np.mean(
-            [
-                accuracy(docs, seed=s, model="lstm", adapt=adapt, adversary_weight=0.4)
-                for s in range(3)
-            ]
-        )
-        for adapt in (False, True)
-    }
-    assert scores[False] < 0.7
-    assert scores[True] > scores[False] + 0.15
+    assert accuracy(docs, model="lstm", epochs=20) < 0.6
+    assert accuracy(docs, model="lstm", epochs=20, adapt=True, adversary_weight=0.5) > 0.9
 
 
 @pytest.mark.parametrize(
