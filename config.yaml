@@ -20,6 +20,7 @@ experiments:
     folds: 2
     seeds: 1
     epochs: 8
+  emotions_alone: {train: statements, model: logreg, input: emotions, folds: 2, seeds: 1}
   transfer:
     train: statements
     test: articles

@@ -14,7 +14,7 @@ from corpusprep.corpora.source import FORMATS, Source
 from corpusprep.detectors.settings import MODELS
 from corpusprep.devices import check_device_name
 from corpusprep.errors import InputError, list_choices
-from corpusprep.experiments.variants import Sweep, expand
+from corpusprep.experiments.variants import Sweep, Variant, expand
 
 T = TypeVar("T")
 
@@ -159,13 +159,18 @@ def parse_config(values: Mapping[str, Any], path: Path) -> Config:
         config = Config.model_validate(values)
     except ValidationError as error:
         raise InputError("\n".join(f"{path}: {line}" for line in _explain(error))) from error
+    variants: dict[str, Variant] = {}
     for name, experiment in config.experiments.items():
         try:
             for corpus in {*experiment.train, *experiment.test} - set(config.corpora):
-                raise InputError(
-                    f"There is no corpus {corpus!r}. {list_choices(corpus, config.corpora)}"
-                )
-            experiment.sweeps()
+                choices = list_choices(corpus, config.corpora)
+                raise InputError(f"There is no corpus {corpus!r}. {choices}")
+            for variant in (sweep.variant for sweep in experiment.sweeps()):
+                if variants.setdefault(variant.name, variant) != variant:
+                    raise InputError(
+                        f"Two variants would be called {variant.name}, since their backbones' "
+                        "names end alike. Give one from a folder of another name."
+                    )
         except InputError as error:
             raise InputError(f"{path}: experiments.{name}: {error}") from error
     return config

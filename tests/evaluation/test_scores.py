@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
 
-from corpusprep.evaluation.bootstrap import confusion_scores, holm, paired_bootstrap
-from corpusprep.evaluation.comparisons import compare_all
+from corpusprep.evaluation.bootstrap import holm, paired_bootstrap, tally_scores
+from corpusprep.evaluation.comparisons import compare_all, rank_variants
 from corpusprep.evaluation.metrics import positive_class, scores
 from corpusprep.experiments.variants import resolve
 
@@ -35,7 +35,8 @@ def test_precision_and_recall_are_of_the_fake_class():
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1))
 def test_the_bootstraps_scores_are_scikit_learns(pairs):
     truth, guesses = zip(*pairs, strict=True)
-    ours = confusion_scores(confusion_matrix(truth, guesses, labels=range(4)))
+    matrix = confusion_matrix(truth, guesses, labels=range(4))
+    ours = tally_scores(np.array([matrix.sum(axis=1), matrix.sum(axis=0), matrix.diagonal()]))
     assert ours["macro_f1"] == pytest.approx(f1_score(truth, guesses, average="macro"))
     assert ours["accuracy"] == pytest.approx(accuracy_score(truth, guesses))
 
@@ -88,3 +89,16 @@ def test_validation_and_never_the_test_score_picks_the_primary_comparison():
         ["plutchik vs ekman", "a-lstm-plutchik-strict", "a-lstm-ekman-strict", True],
     ]
     assert list(table["accuracy_gain"]) == pytest.approx([-0.2, -0.1, 0.2, 0.3])
+
+
+def test_source_validation_has_no_say_in_the_adversarys_weight():
+    pair = {"train": "a", "test": "b", "adapt": True}
+    metrics = [
+        {
+            "experiment": "e",
+            **resolve({**pair, "adversary_weight": w}).columns(),
+            "valid_macro_f1": 1 - w,
+        }
+        for w in (0.1, 0.2, 0.3)
+    ]
+    assert list(rank_variants(pd.DataFrame(metrics))["adversary_weight"]) == [0.2, 0.1, 0.3]

@@ -7,6 +7,7 @@ from helpers import documents, posts
 
 import corpusprep
 from benchmarks.synthetic import WORDS
+from corpusprep.corpora.source import LIAR_COUNTS
 from corpusprep.detectors import trainer
 from corpusprep.detectors.settings import BASELINES, BRANCHES
 from corpusprep.experiments.auxiliary import auxiliary_targets
@@ -171,3 +172,13 @@ def test_lists_multiply_and_idle_keys_collapse():
         "a-lstm-epochs=5-strict": 1,
         "a-lstm-ekman-epochs=5-strict": 2,
     }
+
+
+def test_a_row_without_liars_counts_takes_its_speakers(frame, tiny_model, tmp_path):
+    counted = frame.assign(**{name: frame["speaker"].map(ord) - 96 for name in LIAR_COUNTS})
+    settings = {"model": "mlp_capsnet", "backbone": tiny_model(), "protocol": "published"}
+    fitted, fold, predicted = run(documents(counted), trainable="none", epochs=1, **settings)
+    fitted.save(tmp_path / "model", None)
+    again = corpusprep.predict(tmp_path / "model", frame.iloc[fold.test])
+    assert len(fitted.recipe.mean) == 12
+    np.testing.assert_allclose(again["p_fake"], predicted["p_fake"], atol=1e-5)

@@ -49,7 +49,7 @@ def test_few_groups_are_left_out_in_turn_and_one_validates():
 def test_published_draws_a_quarter_anew_for_each_seed():
     docs = documents(posts(200))
     (first,), (second,) = (folds(docs, seed, protocol="published") for seed in (0, 1))
-    assert (len(first.test), len(first.valid), len(first.train)) == (50, 24, 126)
+    assert (len(first.test), len(first.valid)) == (50, pytest.approx(22.5, abs=2))
     assert set(first.test) != set(second.test)
 
 
@@ -65,7 +65,7 @@ def test_given_splits_are_kept_and_strict_drops_their_leaks_and_junk():
     (strict,), (published,) = folds(docs), folds(docs, protocol="published")
     assert list(strict.train) == list(range(11, 40))
     assert list(strict.test) == list(published.test) == list(range(50, 60))
-    assert list(strict.left_out.values()) == [1, 5, 1, 2, 2]
+    assert list(strict.left_out.values()) == [1, 5, 1, 0, 2, 2]
     assert set(range(40)) - set(published.train) == {4, 5}
 
 
@@ -99,3 +99,34 @@ def test_what_cannot_be_scored_is_explained():
         folds(documents(posts().assign(split="train")))
     with pytest.raises(InputError, match="with 1 labels"):
         folds(documents(pd.DataFrame({"text": list("abcdefghij"), "label": "fake"})))
+
+
+def test_many_classes_in_pairs_still_give_even_folds():
+    labels = np.random.default_rng(0).integers(20, size=600)
+    docs = documents(posts(600).assign(label=labels, group=lambda f: f.index // 2))
+    for fold in folds(docs):
+        assert (len(fold.test), len(fold.valid)) == pytest.approx((120, 72), abs=35)
+
+
+def test_groups_of_one_label_each_never_leave_validation_with_one_label():
+    docs = documents(posts().assign(group=lambda f: f["label"] + (f.index % 3).astype(str)))
+    assert {docs["label"].iloc[fold.valid].nunique() for fold in folds(docs)} == {2}
+
+
+def test_a_row_without_a_group_just_stays_in_training():
+    made = folds(documents(posts().assign(group=[None, *np.resize(list("abcd"), 119)])))
+    assert [0 in fold.train for fold in made] == [True] * 4
+
+
+@pytest.mark.parametrize("groups", ["aabbb", "aaabb", "abbbbbbbbc"])
+def test_a_target_of_few_uneven_groups_still_has_two_halves(groups):
+    docs = documents(posts(), posts(100, seed=1).assign(group=np.resize(list(groups), 100)))
+    assert len(folds(docs, adapt=True)) == 2
+
+
+def test_texts_that_normalize_to_nothing_are_not_duplicates_of_each_other():
+    frame = posts(60).assign(split=["train"] * 40 + ["valid"] * 10 + ["test"] * 9 + [None])
+    frame.loc[[0, 1, 55], "text"] = ["😡", "2020", "https://example.org"]
+    frame.loc[45, "text"] = frame["text"][56]
+    (fold,) = folds(documents(frame))
+    assert (len(fold.train), len(fold.valid), fold.left_out["left_out_no_split"]) == (40, 9, 1)

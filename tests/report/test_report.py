@@ -60,14 +60,17 @@ def test_the_demos_report_draws_offline_and_without_errors(demo, tmp_path):
     assert 'class="no-webgl"' not in drawn
     assert (
         drawn.count('<img src="data:image/svg+xml')
-        == len(list(demo.glob("exhibits/figures/*.svg")))
+        == len(
+            list(demo.glob("exhibits/figures/[!e]*.svg"))
+            + list(demo.glob("exhibits/figures/emotions*.svg"))
+        )
         > 6
     )
     assert (demo / "report.html").stat().st_size < 15e6
 
 
 def test_the_answers_come_from_the_results(demo):
-    outcomes = load_outcomes(demo, ["multitask", "families", "transfer", "long_texts"])
+    outcomes = load_outcomes(demo, [path.stem for path in demo.glob("predictions/*")])
     best, emotion, adaptation, *_ = answers([load_corpus(demo, "statements")], outcomes)
     metrics = pd.read_csv(demo / "metrics.csv").query("train == test == 'statements'")
     pick = (

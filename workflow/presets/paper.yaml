@@ -80,6 +80,5 @@ experiments:
   baselines:
     train: [liar, covid, fakenewsamt, celeb, pheme, gossipcop, politifact]
     model: [majority, svm, logreg, tree, gbdt]
-    max_tokens: 2048
     protocol: *both
     seeds: 5

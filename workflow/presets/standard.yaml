@@ -11,7 +11,6 @@ experiments:
     train: *all
     model: logreg
     input: emotions
-    protocol: *both
 
   # Does emotion help, and is it emotion that helps?
   lstm:

@@ -1,6 +1,7 @@
 """Tagging one shard's emotions."""
 
 import logging
+from dataclasses import asdict
 
 import numpy as np
 import pyarrow as pa
@@ -30,5 +31,9 @@ def tag_shard(work: Work, shard: Shard, tagger: Tagger) -> None:
 
     with progress_bar("Emotions", work.rows(shard)) as bar:
         tables = map(annotate, read_tables(work.records, ["id", "text"], shard.groups))
-        write_tables(tables, work.side("emotions", shard.index), {"tagger": tagger.identity})
+        write_tables(
+            tables,
+            work.side("emotions", shard.index),
+            {"tagger": tagger.identity, "settings": asdict(tagger.settings)},
+        )
     log.info("Tagged %d new texts for %d rows.", memory.tagged, work.rows(shard))

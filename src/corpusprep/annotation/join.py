@@ -44,6 +44,7 @@ def provenance(work: Work, sides: Sequence[str]) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         **read_provenance(work.records),
+        **read_provenance(work.side("splits")),
         "tagger": tagger,
         "versions": {name: version(name) for name in PACKAGES},
     }

@@ -44,7 +44,7 @@ def assign_splits(work: Work) -> None:
             yield pa.table(texts | {name: shares[rows] for name, shares in history.items()})
             start += size
 
-    write_tables(tables(), work.side("splits"), {})
+    write_tables(tables(), work.side("splits"), {"own_splits": given})
 
 
 def _has_values(work: Work, column: str) -> bool:

@@ -22,7 +22,7 @@ def speaker_history(
 ) -> NDArray[np.float64]:
     """Return (count + 1) / (total + len(labels)) for each of `rows`, shaped (rows, labels).
 
-    `known` holds the training rows: speaker, label, fold and perhaps date. With dates, only
+    `known` holds the training rows: speaker, label, fold and perhaps date. If most have dates, only
     strictly earlier rows count, and a row without a date comes last. Otherwise a training row,
     which has a `fold` other than -1, sees the other folds: leaving out just the row itself would
     let a model read its label from what is missing. An unknown speaker gets equal shares.
@@ -30,7 +30,7 @@ def speaker_history(
     codes, names = pd.factorize(pd.concat([known["speaker"], rows["speaker"]]))
     folded = pd.factorize(np.array([fold(name) for name in names], object))[0]
     speakers = np.append(folded, -1)[codes]
-    dated = "date" in known and known["date"].notna().any()
+    dated = "date" in known and known["date"].notna().mean() > 0.5
     if dated:
         dates = rows["date"] if "date" in rows else known["date"][:0].reindex(rows.index)
         places = pd.factorize(pd.concat([known["date"], dates]), sort=True, use_na_sentinel=False)[

@@ -1,6 +1,7 @@
 """What every reader yields: batches of raw columns that remember where each row came from."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -49,7 +50,7 @@ def as_text(value: Any) -> str | None:
     """Spell a typed cell as a person would: 7 for 7.0, true for True, nothing for NaN."""
     if isinstance(value, str):
         return value
-    if value is None or value != value:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return None
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)

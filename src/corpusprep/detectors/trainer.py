@@ -87,8 +87,10 @@ class _Trainer:
         self.optimizer = torch.optim.AdamW(
             [{"params": fresh}, {"params": self.pretrained}], fused=True
         )
-        # bfloat16 needs no loss scaling; older cards train in fp32.
-        self.mixed = self.device.startswith("cuda") and torch.cuda.is_bf16_supported(False)
+        # bfloat16 needs no loss scaling; older cards train in fp32. So do the models without a
+        # backbone, which are too small to gain, and whose recurrent layers cuDNN may run in fp16.
+        on_cuda = bool(settings.backbone) and self.device.startswith("cuda")
+        self.mixed = on_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
 
         counts = np.bincount(task.train_labels, minlength=detector.shape.classes).clip(min=1)
         weights = counts.mean() / counts if settings.class_weights else np.ones(len(counts))

@@ -9,9 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from corpusprep.annotators.duplicates import duplicate_clusters
+from corpusprep.annotators.junk import is_blank
 from corpusprep.corpora.sample import sample_corpus
+from corpusprep.corpora.store import read_provenance
 from corpusprep.evaluation.shortcuts import find_shortcuts
-from corpusprep.experiments.documents import prepare_documents
+from corpusprep.experiments.documents import prepare_documents, wording
 from corpusprep.files import write_json
 
 MAX_ROWS = 200_000
@@ -36,13 +38,14 @@ def audit(corpus: Path, others: Mapping[str, Path]) -> dict[str, Any]:
     for cue in shortcuts["cues"]:
         cue["name"] = cue["name"].replace("\0", "")
 
-    exact, near = _sets(said, "text_norm"), _sets(said, "cluster")
+    exact, near = _sets(said, "wording"), _sets(said, "cluster")
     training = said[said["split"] == "train"]
     groups = docs.groupby("group")["split"].nunique()
     result = {
         "corpus": corpus.stem,
         "rows": rows,
         "rows_audited": len(docs),
+        "own_splits": read_provenance(corpus).get("own_splits", True),
         "unlabelled": int(docs["label"].isna().sum()),
         "labels": docs["label"].value_counts().to_dict(),
         "labels_by_split": {
@@ -55,7 +58,7 @@ def audit(corpus: Path, others: Mapping[str, Path]) -> dict[str, Any]:
         "two_labels": [found for found in exact if len(found["labels"]) > 1],
         "repeats_of_training": {
             split: {
-                "exact": part["id"][part["text_norm"].isin(training["text_norm"])].tolist(),
+                "exact": part["id"][part["wording"].isin(training["wording"])].tolist(),
                 "exact_or_near": part["id"][part["cluster"].isin(training["cluster"])].tolist(),
             }
             for split, part in said[said["split"] != "train"].groupby("split")
@@ -71,14 +74,14 @@ def _sets(docs: pd.DataFrame, key: str, least: int = 2) -> list[dict[str, Any]]:
     """The sets of rows with the same `key`, largest first."""
     sets: dict[Any, list[Any]] = {}
     repeated = docs[docs.groupby(key)["id"].transform("size") >= least]
-    for row in repeated[["id", "label", "split", "text", "text_norm", "cluster"]].itertuples():
+    for row in repeated[["id", "label", "split", "text", "wording", "cluster"]].itertuples():
         sets.setdefault(getattr(row, key), []).append(row)
     return [
         {
             "ids": [row.id for row in rows],
             "labels": sorted({row.label for row in rows if isinstance(row.label, str)}),
             "splits": sorted({row.split for row in rows if isinstance(row.split, str)}),
-            "texts": len({row.text_norm for row in rows}),
+            "texts": len({row.wording for row in rows}),
             "excerpt": " ".join(rows[0].text[:200].split()),
         }
         for rows in sorted(sets.values(), key=len, reverse=True)
@@ -86,12 +89,12 @@ def _sets(docs: pd.DataFrame, key: str, least: int = 2) -> list[dict[str, Any]]:
 
 
 def _shared(frame: pd.DataFrame, other: Path) -> list[dict[str, list[str]]]:
-    parts = [part[["id", "text_norm"]] for part in (frame, sample_corpus(other, MAX_ROWS)[0])]
-    both = pd.concat(parts, ignore_index=True)
-    both["cluster"] = duplicate_clusters(pa.chunked_array([pa.array(both["text_norm"])]))
+    parts = (frame, sample_corpus(other, MAX_ROWS)[0])
+    both = pd.concat([part[["id", "text", "text_norm"]] for part in parts], ignore_index=True)
+    both["cluster"] = duplicate_clusters(pa.chunked_array([pa.array(wording(both))]))
     both["theirs"] = np.arange(len(both)) >= len(frame)
-    crossing = (both.groupby("cluster")["theirs"].transform("nunique") > 1) & (
-        both["text_norm"] != ""
+    crossing = (both.groupby("cluster")["theirs"].transform("nunique") > 1) & ~is_blank(
+        both["text"]
     )
     return [
         {
@@ -115,7 +118,8 @@ def _findings(result: dict[str, Any]) -> Iterator[str]:
                 f"against {shortcuts['majority_accuracy']:.1%} for the majority class."
             )
     for split, ids in result["repeats_of_training"].items():
-        if ids["exact_or_near"]:
+        # Experiments make their own folds where the corpus brought no splits.
+        if ids["exact_or_near"] and result["own_splits"]:
             yield (
                 f"Rows of the {split} split that repeat a training row: {len(ids['exact']):,} "
                 f"exactly, {len(ids['exact_or_near']):,} with near duplicates."

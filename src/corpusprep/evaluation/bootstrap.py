@@ -24,23 +24,26 @@ def paired_bootstrap(treated: pd.DataFrame, control: pd.DataFrame) -> dict[str, 
     codes, classes = pd.factorize(pd.concat(words))
     truth, *guesses = np.split(codes, 3)
     units, seeds = pd.factorize(pairs["unit"])[0], pd.factorize(pairs["seed"])[0]
-    n_units, shape = units.max() + 1, (2, seeds.max() + 1, len(classes), len(classes))
-    cells = [np.ravel_multi_index((side, seeds, truth, g), shape) for side, g in enumerate(guesses)]
-    places = (np.concatenate(cells), np.tile(units, 2))
-    counts = csr_array((np.ones(2 * len(pairs)), places), shape=(np.prod(shape), n_units))
+    # For each side, seed and class: the rows that have it, that are given it, and both.
+    n_units, shape = units.max() + 1, (2, seeds.max() + 1, 3, len(classes))
+    counts = csr_array((np.prod(shape), n_units))
+    for side, guess in enumerate(guesses):
+        for kind, (label, weight) in enumerate([(truth, 1), (guess, 1), (truth, truth == guess)]):
+            cells = np.ravel_multi_index((side, seeds, kind, label), shape)
+            counts += csr_array((np.ones(len(pairs)) * weight, (cells, units)), shape=counts.shape)
 
     rng = np.random.default_rng(0)
     step = max(1, CELLS_AT_A_TIME // n_units)
-    confusions = [counts @ np.ones((n_units, 1))]  # the first is the sample itself
+    tallies = [counts @ np.ones((n_units, 1))]  # the first is the sample itself
     for start in range(0, DRAWS, step):
         size = min(step, DRAWS - start)
         picks = rng.integers(n_units, size=(n_units, size)) * size + np.arange(size)
         weights = np.bincount(picks.ravel(), minlength=n_units * size).reshape(n_units, size)
-        confusions.append(counts @ weights)
+        tallies.append(counts @ weights)
     drawn_seeds = rng.integers(shape[1], size=(DRAWS, shape[1]))
 
     result: dict[str, Any] = {"seeds": shape[1], "n_test": len(pairs) // shape[1]}
-    for metric, values in confusion_scores(np.hstack(confusions).T.reshape(-1, *shape)).items():
+    for metric, values in tally_scores(np.hstack(tallies).T.reshape(-1, *shape)).items():
         gains = values[:, 0] - values[:, 1]  # (draws, seeds)
         draws = np.take_along_axis(gains[1:], drawn_seeds, axis=1).mean(axis=1)
         low, high = np.quantile(draws, [0.025, 0.975])
@@ -50,10 +53,9 @@ def paired_bootstrap(treated: pd.DataFrame, control: pd.DataFrame) -> dict[str, 
     return result
 
 
-def confusion_scores(confusions: Floats) -> dict[str, Floats]:
-    """scikit-learn's accuracy and macro-F1, for many confusion matrices (..., k, k) at once."""
-    hits = np.diagonal(confusions, axis1=-2, axis2=-1)
-    mentions = confusions.sum(axis=-1) + confusions.sum(axis=-2)
+def tally_scores(tallies: Floats) -> dict[str, Floats]:
+    """scikit-learn's accuracy and macro-F1, for many tallies (..., 3, classes) at once."""
+    mentions, hits = tallies[..., 0, :] + tallies[..., 1, :], tallies[..., 2, :]
     f1 = 2 * hits / mentions.clip(min=1)
     return {
         "macro_f1": f1.sum(axis=-1) / (mentions > 0).sum(axis=-1).clip(min=1),

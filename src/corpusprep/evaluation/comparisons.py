@@ -1,6 +1,7 @@
 """The research questions, each as pairs of variants that differ in just what it asks about."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from corpusprep.detectors.settings import BASELINES
 from corpusprep.evaluation.bootstrap import holm, paired_bootstrap
 from corpusprep.evaluation.results import SETTINGS
+from corpusprep.experiments.variants import DEFAULTS
 
 Row = dict[Any, Any]
 
@@ -21,7 +23,7 @@ QUESTIONS: dict[str, tuple[Callable[[Row, Row], bool], tuple[str, ...]]] = {
         lambda t, c: t["aux"] in EMOTIONS and c["aux"] == "none" and not t["adapt"],
         NO_AUX,
     ),
-    "emotion vs shuffled": (lambda t, c: t["aux"] in EMOTIONS and c["aux"] == "shuffled", NO_AUX),
+    "emotion vs shuffled": (lambda t, c: t["aux"] in EMOTIONS and c["aux"] == "shuffled", ("aux",)),
     "emotion vs clusters": (lambda t, c: t["aux"] in EMOTIONS and c["aux"] == "clusters", NO_AUX),
     "plutchik vs ekman": (lambda t, c: (c["aux"], t["aux"]) == EMOTIONS, ("aux",)),
     "domain vs single task": (lambda t, c: t["aux"] == "domain" and c["aux"] == "none", NO_AUX),
@@ -43,6 +45,7 @@ QUESTIONS: dict[str, tuple[Callable[[Row, Row], bool], tuple[str, ...]]] = {
         ("model", "branches"),
     ),
 }
+ON_EMOTION = ("emotion vs single task", "emotion vs shuffled", "emotion vs clusters")
 BEST = "best vs baseline"
 MEASURES = [
     f"{m}_{part}" for m in ("macro_f1", "accuracy") for part in ("gain", "low", "high", "p")
@@ -55,9 +58,13 @@ def rank_variants(metrics: pd.DataFrame) -> pd.DataFrame:
     keys = ["experiment", "variant"]
     ranked = metrics.drop_duplicates(keys).set_index(keys)[SETTINGS]
     ranked["valid"] = metrics.groupby(keys)["valid_macro_f1"].mean()
-    # A variant that stands in two experiments counts once, as it first appears.
-    ranked = ranked.reset_index().drop_duplicates("variant")
-    return ranked.sort_values("valid", ascending=False, kind="stable")
+    # Source validation favours the weakest adversary, so it gets no say in that weight: the one
+    # nearest to the default goes first.
+    stray = (ranked["adversary_weight"].astype(float) - DEFAULTS["adversary_weight"]).abs()
+    ranked["stray"] = stray > stray.groupby([ranked[key] for key in TASK]).transform("min")
+    ranked = ranked.reset_index().sort_values(["stray", "valid"], ascending=[True, False])
+    # In two experiments, one variant is one variant with a wider sweep.
+    return ranked.drop_duplicates("variant").drop(columns="stray")
 
 
 def compare_all(predictions: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
@@ -83,16 +90,21 @@ def compare_all(predictions: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFram
     return table
 
 
-def _pairs(ranked: list[Row]) -> Iterator[tuple[str, Row, Row]]:
-    def comparable(first: Row, second: Row, free: tuple[str, ...]) -> bool:
-        return all(first[key] == second[key] for key in SETTINGS if key not in free)
-
+def _pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
+    """Each question's pairs, its primary one first."""
     detectors = [variant for variant in ranked if variant["model"] not in BASELINES]
     baselines = [variant for variant in ranked if variant["model"] in BASELINES]
-    alike = [(d, b) for d in detectors for b in baselines if d["folds"] == b["folds"]]
-    yield from ((BEST, *pair) for pair in alike[:1])
-    for question, (asks, free) in QUESTIONS.items():
-        for treatment in detectors:
-            for control in detectors:
-                if asks(treatment, control) and comparable(treatment, control, free):
-                    yield question, treatment, control
+    best = [(BEST, d, b) for d in detectors for b in baselines if d["folds"] == b["folds"]]
+    pairs = [
+        (question, treatment, control)
+        for question, (asks, free) in QUESTIONS.items()
+        for treatment in detectors
+        for control in detectors
+        if asks(treatment, control)
+        and all(treatment[key] == control[key] for key in SETTINGS if key not in free)
+    ]
+    # Emotion's three questions are best answered by one treatment that has every control.
+    controls = Counter(t["variant"] for question, t, _ in pairs if question in ON_EMOTION)
+    order = list(QUESTIONS)
+    pairs.sort(key=lambda p: (order.index(p[0]), -controls[p[1]["variant"]] * (p[0] in ON_EMOTION)))
+    return best[:1] + pairs

@@ -11,6 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.tree import DecisionTreeClassifier
 
 from corpusprep.annotators.normalize import LINK
+from corpusprep.corpora.rows import as_text
 from corpusprep.detectors.vocabulary import WORD_OR_MARK
 from corpusprep.experiments.folds import positions
 
@@ -99,7 +100,7 @@ class _Scorer:
 def _column_cues(table: pd.DataFrame, scorer: _Scorer) -> Iterator[Cue]:
     numeric: dict[str, Any] = {}
     for name, column in table.dropna(axis=1, how="all").items():
-        words = column.astype(str).replace("", None)
+        words = column.map(as_text, na_action="ignore").astype(str).replace("", None)
         dated = pd.api.types.is_datetime64_any_dtype(column)
         numbers = column.rank() if dated else pd.to_numeric(words, errors="coerce")
         if numbers.count() and numbers.count() == words.count():

@@ -27,7 +27,7 @@ def load_documents(corpora: Sequence[Work], sides: Sequence[str]) -> pd.DataFram
 
 
 def prepare_documents(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Add `target`, `blank`, `boilerplate`, and three numberings of the rows.
+    """Add `target`, `blank`, `boilerplate`, `wording`, and three numberings of the rows.
 
     Rows of one `cluster` are duplicates. Rows of one `unit` never straddle splits. Rows of one
     `resample` are drawn together by the bootstrap: the unit, unless there are only a few of those.
@@ -40,10 +40,16 @@ def prepare_documents(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
         ignore_index=True,
     )
     docs["blank"] = is_blank(docs["text"])
-    docs["cluster"] = duplicate_clusters(pa.chunked_array([pa.array(docs["text_norm"])]))
+    docs["wording"] = wording(docs)
+    docs["cluster"] = duplicate_clusters(pa.chunked_array([pa.array(docs["wording"])]))
     parts = [_units(part) for _, part in docs.groupby("target")]
     docs["unit"], docs["resample"] = (np.concatenate(c) for c in zip(*parts, strict=True))
     return docs
+
+
+def wording(docs: pd.DataFrame) -> "pd.Series[str]":
+    """What duplicates share. Texts of only links or emoji normalize to nothing, yet differ."""
+    return docs["text_norm"].mask(docs["text_norm"] == "", docs["text"])
 
 
 def outline(docs: pd.DataFrame) -> Outline:

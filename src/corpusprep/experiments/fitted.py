@@ -20,7 +20,7 @@ from corpusprep.experiments.variants import Variant
 from corpusprep.files import atomic, write_json
 
 FORMAT_VERSION = 1
-BACKBONE_FILES = (".json", ".txt", ".model", ".safetensors")
+MODEL_FILES = (".json", ".txt", ".model", ".safetensors")
 
 
 @dataclass(frozen=True)
@@ -62,13 +62,18 @@ class Fitted:
 
                 save_file(trained_weights(self.model), folder / "model.safetensors")
                 described["shape"] = asdict(self.model.shape)
-            # A backbone from the hub can be had by its name; one from a folder travels along.
-            if variant.backbone and Path(variant.backbone).is_dir():
-                (folder / "backbone").mkdir()
-                for file in Path(variant.backbone).iterdir():
-                    if file.suffix in BACKBONE_FILES:
-                        shutil.copyfile(file, folder / "backbone" / file.name)
+            _carry(variant.backbone, folder / "backbone")
+            _carry(tagger["model"] if tagger else None, folder / "tagger")
             write_json(described, folder / "detector.json")
+
+
+def _carry(model: str | None, copy: Path) -> None:
+    """A model from the hub can be had by its name; one from a folder travels along."""
+    if model and Path(model).is_dir():
+        copy.mkdir()
+        for file in Path(model).iterdir():
+            if file.suffix in MODEL_FILES:
+                shutil.copyfile(file, copy / file.name)
 
 
 def fit(

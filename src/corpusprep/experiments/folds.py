@@ -36,20 +36,22 @@ def make_folds(docs: pd.DataFrame, variant: Variant, seed: int) -> list[Fold]:
     clean, labelled = ~blank & ~boilerplate, docs["label"].notna().to_numpy()
     source = clean & labelled & ~target
     across = bool(target.any())
+    split_given = docs["split"].notna().groupby(target).transform("any") & (not variant.folds)
+    no_split = clean & labelled & (split_given & docs["split"].isna()).to_numpy()
     if across:
         _check_labels(docs, variant)
         if not strict and not outline(docs[~target]).has_splits:
             source &= ~_random_test(docs, source, seed)
 
     folds = []
-    for held_out in test_sets(docs, variant, clean & (target == across), seed):
+    for held_out in _held_out_sets(docs, variant, clean & (target == across), seed):
         test = held_out & labelled
         train, valid = _train_and_valid(docs, variant, source & ~held_out, seed)
         unlabelled = clean & target & ~held_out & variant.adapt
         duplicate = conflicting = np.zeros(len(docs), bool)
         if strict:
-            duplicate = (train | valid) & _duplicates(docs, target)
-            duplicate |= train & _duplicates(docs, valid | test)
+            duplicate = (train | valid) & _duplicates(docs, target | test)
+            duplicate |= train & _duplicates(docs, valid)
             conflicting = _under_two_labels(docs, train & ~duplicate)
             train, valid = train & ~duplicate & ~conflicting, valid & ~duplicate
             unlabelled &= ~_duplicates(docs, test)
@@ -57,6 +59,7 @@ def make_folds(docs: pd.DataFrame, variant: Variant, seed: int) -> list[Fold]:
             "blank": blank,
             "boilerplate": boilerplate,
             "unlabelled": clean & ~labelled,
+            "no_split": no_split,
             "duplicate": duplicate,
             "two_labels": conflicting,
         }
@@ -70,7 +73,7 @@ def make_folds(docs: pd.DataFrame, variant: Variant, seed: int) -> list[Fold]:
     return folds
 
 
-def test_sets(docs: pd.DataFrame, variant: Variant, pool: Mask, seed: int) -> list[Mask]:
+def _held_out_sets(docs: pd.DataFrame, variant: Variant, pool: Mask, seed: int) -> list[Mask]:
     across = variant.test != variant.train
     kind, count = scheme(variant, outline(docs[docs["target"] == across]))
     if kind == "given":
@@ -81,8 +84,9 @@ def test_sets(docs: pd.DataFrame, variant: Variant, pool: Mask, seed: int) -> li
         return [pool]
     if kind == "groups":
         if count < 2:
-            raise InputError(f"`folds: groups` needs a group on every row of {variant.train}.")
-        return [pool & (docs["group"] == g).to_numpy() for g in sorted(docs["group"].unique())]
+            raise InputError(f"`folds: groups` needs groups on the rows of {variant.train}.")
+        groups = docs["group"][docs["label"].notna()].dropna().unique()
+        return [pool & (docs["group"] == group).to_numpy() for group in sorted(groups)]
     # A target's halves must not depend on its labels.
     place = positions(docs, pool, "unit", seed, stratify=not across)
     parts = CV_FOLDS if kind == "share" else count
@@ -101,11 +105,14 @@ def positions(
     units = docs[unit].to_numpy()[rows] if unit else rows
     labels = pd.factorize(docs["label"].iloc[rows], sort=True)[0] * stratify
     table = pd.Series(labels).groupby(units).agg(["min", "max", "size"])
-    table = table.iloc[np.random.default_rng(seed).permutation(len(table))]
-    sizes = table.groupby(["min", "max"])["size"]
-    starts = (sizes.cumsum() - table["size"]) / sizes.transform("sum")
+    rng = np.random.default_rng(seed)
+    table = table.iloc[rng.permutation(len(table))]
+    strata = table.groupby(["min", "max"])["size"]
+    middles = (strata.cumsum() - table["size"] / 2) / strata.transform("sum")
+    # Each stratum starts somewhere else, or all the small ones would crowd into one interval.
+    shifted = (middles + rng.random(strata.ngroups)[strata.ngroup()]) % 1
     place = np.full(len(docs), np.nan)
-    place[rows] = starts.loc[units]
+    place[rows] = shifted.loc[units]
     return place
 
 
@@ -123,13 +130,18 @@ def _train_and_valid(
         if valid.any():
             return pool, valid
     unit = "resample" if variant.protocol == "strict" else None
-    if unit and source.few_groups and docs["group"][pool].nunique() > 1:
-        # The group nearest to the usual share, among those with the most labels.
+    if unit and source.few_groups:
+        # One whole group, the nearest to the usual share, if any has every label and can be spared.
         groups = docs[pool].groupby("group")["label"].agg(["nunique", "size"])
-        distance = (groups["size"] / pool.sum() - VALID_SHARE).abs()
-        valid = pool & (docs["group"] == (distance - groups["nunique"]).idxmin()).to_numpy()
-    else:
-        valid = positions(docs, pool, unit, seed + 1) < VALID_SHARE
+        sizes = groups["size"][groups["nunique"] == docs["label"][pool].nunique()]
+        if len(sizes) > 1:
+            nearest = (sizes / pool.sum() - VALID_SHARE).abs().idxmin()
+            valid = pool & (docs["group"] == nearest).to_numpy()
+            return pool & ~valid, valid
+    place = positions(docs, pool, unit, seed + 1)
+    valid = (place < VALID_SHARE) | (place == place[pool].min(initial=1))
+    # A label's only rows are of more use in training.
+    valid &= docs["label"].isin(docs["label"][pool & ~valid]).to_numpy()
     return pool & ~valid, valid
 
 
@@ -138,7 +150,7 @@ def _duplicates(docs: pd.DataFrame, of: Mask) -> Mask:
 
 
 def _under_two_labels(docs: pd.DataFrame, rows: Mask) -> Mask:
-    labels = docs[rows].groupby("text_norm")["label"].transform("nunique")
+    labels = docs[rows].groupby("wording")["label"].transform("nunique")
     return labels.reindex(docs.index, fill_value=0).to_numpy() > 1
 
 

@@ -59,7 +59,7 @@ def run_job(
     device = "cpu" if first.model in BASELINES else choose_device(device)
     tagger = None
     if first.input == "emotions":
-        tagger = read_provenance(corpora[0].side("emotions"))["tagger"]
+        tagger = read_provenance(corpora[0].side("emotions"))["settings"]
     runner = _Runner(Texts(docs, device, frozen), folder, tagger)
 
     trials = _trials(docs, sweeps)

@@ -1,6 +1,6 @@
 """Labelling new texts with a saved detector."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,6 @@ from corpusprep.corpora.records import with_annotations
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import progress_bar
 from corpusprep.devices import choose_device
-from corpusprep.errors import InputError
 from corpusprep.experiments.fitted import load, read_description
 from corpusprep.experiments.texts import Texts
 
@@ -59,7 +58,7 @@ class Predictor:
         sides = [name for name in self.variant.sides if name in BUILT_IN]
         self.annotators = [load_function(BUILT_IN[name]) for name in sides]
         if self.variant.input == "emotions":
-            self.annotators.append(_tagging(read_description(folder)["tagger"], self.device))
+            self.annotators.append(_tagging(folder, self.device))
 
     def label(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         with progress_bar("Predicting") as bar:
@@ -79,20 +78,13 @@ class Predictor:
         return pa.table(self.fitted.predict(inputs, rows)).take(said)
 
 
-def _tagging(identity: dict[str, Any], device: str) -> Any:
+def _tagging(folder: Path, device: str) -> Callable[[pa.Table], pa.Table]:
     """A baseline on the eight probabilities needs the very tagger that it was trained with."""
     from corpusprep.annotators.emotion.settings import TaggerSettings
     from corpusprep.annotators.emotion.tagger import Tagger, emotion_columns
 
-    settings = TaggerSettings(
-        model=None if identity["model"] == "corpusprep" else identity["model"],
-        labels=identity["labels"],
-        max_tokens=identity["max_tokens"],
-        int8=identity["precision"] == "int8",
-    )
-    tagger = Tagger(settings, device)
-    if tagger.identity["weights"] != identity["weights"]:
-        raise InputError("This detector reads the emotions of another tagger. Train it again.")
+    carried = {"model": str(folder / "tagger")} if (folder / "tagger").is_dir() else {}
+    tagger = Tagger(TaggerSettings(**read_description(folder)["tagger"] | carried), device)
 
     def annotate(docs: pa.Table) -> pa.Table:
         scores = tagger.probabilities(docs["text"].to_pylist())

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from corpusprep.annotators.emotion.labels import PLUTCHIK
 from corpusprep.annotators.history import history_fold, speaker_history
 from corpusprep.corpora.source import LIAR_COUNTS
+from corpusprep.corpora.source import fold as fold_name
 from corpusprep.detectors.inputs import Inputs
 from corpusprep.detectors.settings import BASELINES, LONG_TEXT_WORDS
 from corpusprep.detectors.vocabulary import build_vocabulary, encode
@@ -27,7 +28,7 @@ class Recipe:
     vocabulary: list[str] = field(default_factory=list)
     idf: list[float] = field(default_factory=list)
     history: dict[str, list[Any]] = field(default_factory=dict)  # the training rows, by column
-    shipped_counts: bool = False
+    shipped_counts: dict[str, list[float]] = field(default_factory=dict)  # LIAR's, by speaker
     mean: list[float] = field(default_factory=list)
     scale: list[float] = field(default_factory=list)
 
@@ -56,8 +57,10 @@ class Recipe:
         """X-CapsNet's indirect features. Counts have long tails, so their logarithms are taken."""
         columns = [np.log1p(docs[COUNTS]), docs[["polarity", "subjectivity"]]]
         if self.shipped_counts:
-            shipped = docs.reindex(columns=LIAR_COUNTS).apply(pd.to_numeric, errors="coerce")
-            shipped = shipped.fillna(0).clip(lower=0)
+            # A row without counts of its own takes its speaker's; a stranger's are zero.
+            none = [0.0] * len(LIAR_COUNTS)
+            saved = [self.shipped_counts.get(name, none) for name in _speakers(docs)]
+            shipped = _shipped(docs).fillna(pd.DataFrame(saved, docs.index, LIAR_COUNTS))
             columns += [np.log1p(shipped), np.log1p(shipped.sum(axis=1))]
         if self.history:
             known = pd.DataFrame(self.history)
@@ -97,11 +100,21 @@ def learn_recipe(texts: Texts, variant: Variant, fold: Fold) -> tuple[Recipe, An
 
 
 def _with_history(recipe: Recipe, training: pd.DataFrame, folds: NDArray[np.int64]) -> Recipe:
-    shipped = training.reindex(columns=LIAR_COUNTS).notna().all(axis=None)
-    if shipped and recipe.variant.protocol == "published":
-        return replace(recipe, shipped_counts=True)
+    shipped = _shipped(training)
+    if shipped.notna().any(axis=None) and recipe.variant.protocol == "published":
+        counts = dict(zip(_speakers(training), shipped.fillna(0).to_numpy().tolist(), strict=True))
+        return replace(recipe, shipped_counts=counts | {"": [0.0] * len(LIAR_COUNTS)})
     known = training.reindex(columns=["speaker", "label", "date"]).assign(fold=folds)
     known = known.dropna(subset="speaker")
     known["date"] = [None if pd.isna(date) else date.isoformat() for date in known["date"]]
     history = {str(name): known[name].tolist() for name in known}
     return replace(recipe, history=history) if len(known) else recipe
+
+
+def _shipped(docs: pd.DataFrame) -> pd.DataFrame:
+    counts = docs.reindex(columns=LIAR_COUNTS).apply(pd.to_numeric, errors="coerce")
+    return counts.astype(float).clip(lower=0)
+
+
+def _speakers(docs: pd.DataFrame) -> list[str]:
+    return [fold_name(name) for name in docs["speaker"].fillna("")]

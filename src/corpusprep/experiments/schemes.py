@@ -9,23 +9,25 @@ from corpusprep.experiments.variants import Variant
 SMALL_CORPUS = 2_000  # rows; below this, one test split would be too noisy
 FEW_GROUPS = 20  # up to this many, such as PHEME's events, each is left out in turn
 CV_FOLDS = 5
+UNGROUPED_SHARE = 0.1  # a few rows without a group just stay in training
 
 
 @dataclass(frozen=True)
 class Outline:
     rows: int  # labelled ones
     has_splits: bool
-    groups: int  # 0 unless every row has one
+    groups: int  # 0 unless nearly every labelled row has one
 
     @classmethod
     def of(
         cls, labels: Sequence[object], splits: Sequence[object], groups: Sequence[object]
     ) -> "Outline":
-        distinct = {g if isinstance(g, str) else None for g in groups}
+        rows = [g for label, g in zip(labels, groups, strict=True) if isinstance(label, str)]
+        named = [group for group in rows if isinstance(group, str)]
         return cls(
-            rows=sum(isinstance(label, str) for label in labels),
+            rows=len(rows),
             has_splits=any(isinstance(split, str) for split in splits),
-            groups=0 if None in distinct else len(distinct),
+            groups=len(set(named)) if len(named) >= (1 - UNGROUPED_SHARE) * len(rows) else 0,
         )
 
     @property
@@ -34,7 +36,7 @@ class Outline:
 
 
 def scheme(variant: Variant, tested: Outline) -> tuple[str, int]:
-    """Return how the test rows are chosen (a key of folds.test_sets), and the folds."""
+    """Return how the test rows are chosen (see experiments.folds), and the folds."""
     if variant.folds == "groups":
         return "groups", tested.groups
     if variant.folds:

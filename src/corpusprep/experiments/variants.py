@@ -13,7 +13,9 @@ from corpusprep.errors import InputError
 
 TUNED = ("aux_weight", "routing")
 EMOTION_TASKS = ("ekman", "plutchik", "shuffled")
-DEFAULTS = {
+# A cap that suits an LSTM would handicap the baseline that it is measured against.
+BASELINE_WORDS = 1_000
+DEFAULTS: dict[str, Any] = {
     "backbone": MINILM,
     "trainable": "all",
     "branches": "both",
@@ -102,8 +104,6 @@ def expand(values: Mapping[str, Sequence[Any]], seeds: Sequence[int]) -> list[Sw
         _check(candidate)
         variant = replace(candidate, aux_weight=None, routing=None)
         sweeps.setdefault(variant, []).append((candidate.aux_weight, candidate.routing))
-    if len({variant.name for variant in sweeps}) < len(sweeps):
-        raise InputError("Two backbones end in the same name. Give each an experiment of its own.")
     return [Sweep(variant, tuple(tuned), tuple(seeds)) for variant, tuned in sweeps.items()]
 
 
@@ -130,6 +130,7 @@ def resolve(given: Mapping[str, Any]) -> Variant:
         adapt=adapt,
         adversary_weight=v.adversary_weight if adapt else None,
         class_weights=v.class_weights and v.model != "majority",
+        max_tokens=v.max_tokens if neural else BASELINE_WORDS,
         epochs=v.epochs if neural else None,
         batch_size=v.batch_size if neural else None,
         learning_rate=v.learning_rate if neural else None,

@@ -6,22 +6,21 @@ from typing import Any
 
 import pandas as pd
 
-from corpusprep.detectors.settings import BASELINES
 from corpusprep.evaluation.comparisons import BEST, TASK
 from corpusprep.report.results import Corpus, Outcomes, setting_name, task_name
 
 CONTROLS = {
-    "emotion vs single task": "the single task",
-    "emotion vs shuffled": "shuffled labels",
-    "emotion vs clusters": "cluster labels",
+    "emotion vs single task": "Against the single task",
+    "emotion vs shuffled": "Against shuffled labels",
+    "emotion vs clusters": "Against cluster labels",
 }
 ADAPTATION = {
-    "adaptation vs none": "no adaptation",
-    "emotion on top of adaptation": "adaptation alone",
+    "adaptation vs none": "Against no adaptation",
+    "emotion on top of adaptation": "With emotion, against adaptation alone",
 }
 CAPSULES = {
-    "capsules vs plain backbone": "the plain backbone",
-    "capsules vs none": "the other branch alone",
+    "capsules vs plain backbone": "Against the plain backbone",
+    "capsules vs none": "Against the other branch alone",
 }
 
 
@@ -34,13 +33,9 @@ class Answer:
 
 def verdict(row: Any) -> str:
     """An interval that spans zero is no clear difference, whatever its middle."""
-    return (
-        "better"
-        if row.macro_f1_low > 0
-        else "worse"
-        if row.macro_f1_high < 0
-        else "no clear difference"
-    )
+    if row.macro_f1_low > 0:
+        return "better"
+    return "worse" if row.macro_f1_high < 0 else "no clear difference"
 
 
 def difference(row: Any, metric: str = "macro_f1") -> str:
@@ -50,39 +45,46 @@ def difference(row: Any, metric: str = "macro_f1") -> str:
 
 def answers(corpora: Sequence[Corpus], outcomes: Outcomes | None) -> Iterator[Answer]:
     if outcomes:
-        protocol = headline_protocol(outcomes)
-        table = outcomes.comparisons
-        primary = table[(table["protocol"] == protocol) & table["primary"].astype(bool)]
-        yield _best(outcomes, primary, protocol)
-        yield _against("Did emotion help?", primary, CONTROLS, "`aux: [none, ekman, shuffled]`")
-        yield _against("Did adaptation help?", primary, ADAPTATION, "`adapt: [false, true]`")
+        primary = outcomes.comparisons[outcomes.comparisons["primary"].astype(bool)]
+        yield _best(_strict_first(outcomes.picks), primary[primary["question"] == BEST])
+        primary = _strict_first(primary, "question")
+        yield _against("Did emotion help?", primary, CONTROLS, "aux: [none, ekman, shuffled]")
+        yield _against("Did adaptation help?", primary, ADAPTATION, "adapt: [false, true]")
         if primary["question"].isin(CAPSULES).any():
             yield _against("Did capsules help?", primary, CAPSULES, "")
     yield _audits(corpora)
 
 
-def headline_protocol(outcomes: Outcomes) -> str:
-    return "strict" if (outcomes.variants["protocol"] == "strict").any() else "published"
+def _strict_first(rows: pd.DataFrame, *keys: str) -> pd.DataFrame:
+    """Keep a `published` row only where `strict` was not run; corpora first, then pairs of them."""
+    preferred = rows.sort_values("protocol", ascending=False, kind="stable")
+    kept = preferred.drop_duplicates(["train", "test", *keys]).sort_index()
+    across = kept["train"] != kept["test"]
+    return kept.assign(across=across).sort_values(["across", "train", "test"], kind="stable")
 
 
-def _best(outcomes: Outcomes, primary: pd.DataFrame, protocol: str) -> Answer:
-    best = primary[primary["question"] == BEST]
+def _subject(row: Any) -> str:
+    return task_name(row) + " (published)" * (row.protocol == "published")
+
+
+def _best(picks: pd.DataFrame, best: pd.DataFrame) -> Answer:
+    best = best.merge(picks[TASK])
     compared = {(row.train, row.test): row for row in best.itertuples()}
-    picks = outcomes.picks[outcomes.picks["protocol"] == protocol]
     details = []
-    for pick in sorted(picks.itertuples(), key=lambda pick: pick.train != pick.test):
+    for pick in picks.itertuples():
         sentence = (
             f"{setting_name(pick.variant, pick)}. Test macro-F1 {pick.macro_f1:.3f}, "
             f"accuracy {pick.accuracy:.3f} (majority class {pick.majority_accuracy:.3f})."
         )
         if row := compared.get((pick.train, pick.test)):
-            subject = (
-                f"{setting_name(row.treatment, row)} against it"
-                if pick.model in BASELINES
-                else f"Against {setting_name(row.control, row)}, the best baseline"
+            own = row.treatment == pick.variant
+            lead = (
+                "Against"
+                if own
+                else f"The best neural one, {setting_name(row.treatment, row)}, against"
             )
-            sentence += f" {subject}: {verdict(row)}, {difference(row)}."
-        details.append((task_name(pick), sentence))
+            sentence += f" {lead} {setting_name(row.control, row)}: {_reading(row)}."
+        details.append((_subject(pick), sentence))
     summary = f"Best neural detector against best baseline: {_tally(best)}." if len(best) else ""
     return Answer("Which detector does validation pick?", summary, details)
 
@@ -91,29 +93,29 @@ def _against(question: str, primary: pd.DataFrame, controls: dict[str, str], rem
     asked = primary[primary["question"].isin(controls)]
     if asked.empty:
         return Answer(question, f"Not tested. An experiment with {remedy} would tell.")
-
-    def lead(name: str) -> str:
-        return f"{'With emotion, against' if 'on top' in name else 'Against'} {controls[name]}"
-
     tallies = [
-        f"{lead(name)}: {_tally(rows)}." for name, rows in asked.groupby("question", sort=False)
+        f"{lead}: {_tally(rows)}."
+        for name, lead in controls.items()
+        if len(rows := asked[asked["question"] == name])
     ]
-    details = [
-        (
-            task_name(rows.iloc[0]),
-            " ".join(
-                f"{lead(r.question)}: {verdict(r)}, {difference(r)}." for r in rows.itertuples()
-            ),
+    details = []
+    for _, rows in asked.groupby([*TASK, "treatment"], sort=False):
+        first = rows.iloc[0]
+        readings = [f"{controls[row.question]}: {_reading(row)}." for row in rows.itertuples()]
+        details.append(
+            (_subject(first), " ".join([f"{setting_name(first.treatment, first)}.", *readings]))
         )
-        for _, rows in asked.groupby(TASK)
-    ]
     return Answer(question, " ".join(tallies), details)
+
+
+def _reading(row: Any) -> str:
+    return f"{verdict(row)}, {difference(row)}"
 
 
 def _tally(rows: pd.DataFrame) -> str:
     verdicts = [verdict(row) for row in rows.itertuples()]
     if len(rows) == 1:
-        return f"{verdicts[0]}, {difference(rows.iloc[0])}"
+        return _reading(rows.iloc[0])
     kinds = ("better", "worse", "no clear difference")
     counts = [f"{kind} on {verdicts.count(kind)}" for kind in kinds if kind in verdicts]
     return f"{', '.join(counts)} of {len(rows)} tasks"
@@ -126,11 +128,12 @@ def _audits(corpora: Sequence[Corpus]) -> Answer:
     audits = [corpus.audit for corpus in corpora]
     cues = [any(cue["flagged"] for cue in audit["shortcuts"]["cues"]) for audit in audits]
     repeats = [
-        any(ids["exact_or_near"] for ids in a["repeats_of_training"].values()) for a in audits
+        a["own_splits"] and any(ids["exact_or_near"] for ids in a["repeats_of_training"].values())
+        for a in audits
     ]
     summary = (
         f"{count('A shallow cue beats the majority class', cues)} corpora, "
-        f"{count('held-out rows repeat training rows', repeats)}, "
+        f"{count('the given splits share texts', repeats)}, "
         f"{count('and there is boilerplate', [bool(audit['boilerplate']) for audit in audits])}."
     )
     details = [(c.name, " ".join(c.audit["findings"][:2]) or "Nothing found.") for c in corpora]

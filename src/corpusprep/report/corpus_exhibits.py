@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from scipy.stats.contingency import association
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from wordcloud import WordCloud
 
-from corpusprep.report.exhibits import COLOURS, Picture, Table, panels
+from corpusprep.report.exhibits import COLOURS, EMOTION_COLOURS, Picture, Table, panels
 from corpusprep.report.results import Corpus
 
 MAX_LABELS, MAX_GROUPS, TOP_WORDS = 8, 20, 15
@@ -127,3 +129,20 @@ def _words(name: str, docs: pd.DataFrame) -> Iterator[Table | Picture]:
         pd.DataFrame(columns),
         "Texts with each word, stop words aside.",
     )
+
+
+def still_views(name: str, points: list[dict[str, Any]]) -> Iterator[Picture]:
+    """The page's 3-D plot of embeddings, as a figure for a paper: the first and last label."""
+    frame = pd.DataFrame(points)
+    labels = dict.fromkeys([frame["label"].min(), frame["label"].max()])
+    limits = {f"{axis}lim": (frame[axis].min() - 0.1, frame[axis].max() + 0.1) for axis in "xyz"}
+    for scheme in (scheme for scheme in ("ekman", "plutchik") if frame[scheme].any()):
+        figure, dots = Figure((4.5 * len(labels), 4.5)), {}
+        for place, label in enumerate(labels, 1):
+            ax = figure.add_subplot(1, len(labels), place, projection="3d", title=label, **limits)
+            ax.set(xticks=[], yticks=[], zticks=[], xlabel="PC1", ylabel="PC2", zlabel="PC3")
+            for emotion, rows in frame[frame["label"] == label].groupby(scheme):
+                xyz = rows[["x", "y", "z"]].to_numpy().T
+                dots[emotion] = ax.plot(*xyz, ".", markersize=3, color=EMOTION_COLOURS[emotion])[0]
+        figure.legend(dots.values(), dots, loc="lower center", ncols=4, markerscale=3)
+        yield Picture.of(f"embeddings-{name}-{scheme}", "Embeddings", figure)

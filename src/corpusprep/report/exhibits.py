@@ -11,10 +11,12 @@ import pandas as pd
 import pyarrow as pa
 from matplotlib.figure import Figure
 
+from corpusprep.annotators.emotion.labels import PLUTCHIK
 from corpusprep.corpora.export import write_csv
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c", "#c9bd1f"]
+EMOTION_COLOURS = dict(zip(PLUTCHIK, (COLOURS[i] for i in (0, 4, 3, 6, 7, 1, 5, 2)), strict=True))
 LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}

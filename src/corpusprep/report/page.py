@@ -10,12 +10,11 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from corpusprep.annotators.emotion.labels import PLUTCHIK
 from corpusprep.files import atomic
 from corpusprep.report import score_figures, score_tables
-from corpusprep.report.answers import answers, headline_protocol
-from corpusprep.report.corpus_exhibits import describe
-from corpusprep.report.exhibits import COLOURS, Picture, Table
+from corpusprep.report.answers import answers
+from corpusprep.report.corpus_exhibits import describe, still_views
+from corpusprep.report.exhibits import EMOTION_COLOURS, Picture, Table
 from corpusprep.report.papers import beside_papers
 from corpusprep.report.provenance import provenance
 from corpusprep.report.results import Corpus, Outcomes, load_corpus, load_outcomes
@@ -43,11 +42,12 @@ def write_report(
     origins = list(provenance(folder, loaded))
     points = {name: json.loads(path.read_text("utf-8")) for name, path in projections.items()}
     points = {name: rows[: MAX_POINTS // len(points)] for name, rows in points.items() if rows}
+    stills = [picture for name, rows in points.items() for picture in still_views(name, rows)]
 
     with atomic(exhibits) as partial:
         for kind in ("tables", "figures"):
             (partial / kind).mkdir(parents=True)
-        for group in [*sections.values(), *described.values(), origins]:
+        for group in [*sections.values(), *described.values(), origins, stills]:
             for exhibit in group:
                 exhibit.save(partial)
 
@@ -56,13 +56,12 @@ def write_report(
     )
     page = templates.get_template("page.html").render(
         answers=list(answers(loaded, outcomes)),
-        protocol=headline_protocol(outcomes) if outcomes else None,
         fits=len(outcomes.fits) if outcomes else 0,
         sections=sections,
         corpora=loaded,
         described=described,
         points=points,
-        colours=dict(zip(PLUTCHIK, (COLOURS[i] for i in (0, 4, 3, 6, 7, 1, 5, 2)), strict=True)),
+        colours=EMOTION_COLOURS,
         plotly=get_plotlyjs() if points else "",
         origins=origins,
         config=yaml.safe_dump(config, allow_unicode=True, default_flow_style=None, sort_keys=False),

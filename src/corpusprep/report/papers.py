@@ -11,6 +11,7 @@ from corpusprep.report.exhibits import Table
 from corpusprep.report.results import Corpus, Outcomes, setting_name, task_name
 
 ROWS = {"liar": 12_836, "covid": 10_700, "fakenewsamt": 480, "celeb": 500, "pheme": 6_425}
+OTHER_X_CAPSNET = {"covid": "mlp_capsnet", "liar": "dcnn_capsnet"}
 CRAWLED = ("gossipcop", "politifact")  # no two crawls hold the same articles
 
 
@@ -31,6 +32,7 @@ def beside_papers(corpora: Sequence[Corpus], outcomes: Outcomes) -> Iterator[Tab
             )
             remarks = {
                 "another crawl": bool({theirs.train, theirs.test} & set(CRAWLED)),
+                "theirs is the other X-CapsNet": ours.model == OTHER_X_CAPSNET.get(theirs.train),
                 f"theirs fine-tunes {theirs.backbone}": not same,
             }
             rows.append(

@@ -57,14 +57,16 @@ def load_corpus(folder: Path, name: str) -> Corpus:
 
 def load_outcomes(folder: Path, experiments: Sequence[str]) -> Outcomes:
     # Only an empty cell is missing: a corpus may well be called NA, or 2020.
-    names = dict.fromkeys(["experiment", "variant", "train", "test", "trainable", "folds"], str)
+    names = dict.fromkeys(
+        ["experiment", "variant", "train", "test", "trainable", "folds", "positive"], str
+    )
     metrics, fits, comparisons = (
         pd.read_csv(folder / f"{table}.csv", keep_default_na=False, na_values=[""], dtype=names)
         for table in ("metrics", "fits", "comparisons")
     )
     seeds = metrics.groupby(["experiment", "variant"])
     summary = seeds[SCORES].mean().join(seeds[SCORES].std(), rsuffix="_sd")
-    summary = summary.assign(seeds=seeds.size(), n_test=seeds["n_test"].first())
+    summary = summary.assign(seeds=seeds.size(), **seeds[["n_test", "positive"]].first())
     variants = rank_variants(metrics).join(summary, on=["experiment", "variant"])
     paths = [folder / "predictions" / f"{name}.parquet" for name in experiments]
     return Outcomes(variants, fits, comparisons, read_predictions(paths))

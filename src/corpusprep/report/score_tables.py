@@ -36,14 +36,17 @@ def results_by_task(outcomes: Outcomes) -> Iterator[Table]:
                 "Setting": setting_name(row.variant, row),
                 "Validation": row.valid,
                 **{heading: spread(row, score) for score, heading in HEADINGS.items()},
+                "Majority": row.majority_accuracy,
+                "Test rows": row.n_test,
                 "Seeds": row.seeds,
             }
             for row in variants.itertuples()
         ]
         first = variants.iloc[0]
+        of = "macro averages" if first.positive == "macro" else f"of {first.positive}"
         note = (
-            f"In order of validation macro-F1. Test scores on {first.n_test:,} rows: mean ± "
-            f"standard deviation over seeds. Majority class: {first.majority_accuracy:.3f}."
+            "Validation macro-F1, then test scores as mean ± standard deviation over seeds. "
+            f"Precision, recall and F1 are {of}."
         )
         name = "-".join(["results", *dict.fromkeys([train, test]), protocol])
         yield Table(name, f"{task_name(first)}, {protocol}", pd.DataFrame(rows), note)
@@ -88,7 +91,7 @@ def ablations(outcomes: Outcomes) -> Iterator[Table]:
                 )
         if lines:
             note = (
-                "Test macro-F1. Where several variants fit a cell, the one that validation prefers."
+                "Test macro-F1. Where several variants fit a cell, the first of those under Scores."
             )
             yield Table(name, title, pd.DataFrame(lines), note)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ class Tagger:
     def __init__(self, settings: TaggerSettings = TaggerSettings(), device: str = "auto") -> None:
         device = choose_device(device)
         model = settings.model or str(assembled(settings.base))
+        self.settings = replace(settings, model=model)
         config = read_config(model)
         ours = config.get("corpusprep")
         self.outputs = emotion_outputs(model, settings.labels)
