@@ -16,10 +16,13 @@ from benchmarks.timing import print_header, print_row
 CHUNK = 100_000
 
 
-def write_posts(path, texts, rows):
+def write_posts(path, texts, rows, speakers):
     for start in range(0, rows, CHUNK):
         ids = range(10**17 + start, 10**17 + min(rows, start + CHUNK))
         posts = pd.DataFrame({"id": ids, "text": samples.spliced(texts, len(ids), seed=start)})
+        if speakers:
+            posts["speaker"], posts["label"] = posts["id"] % (rows // 5 + 1), posts["id"] % 2
+            posts["date"] = pd.to_datetime(1.5e9 + posts["id"] % 10**8, unit="s")
         posts.to_csv(path, mode="a" if start else "w", header=not start, index=False)
 
 
@@ -41,6 +44,7 @@ def measure(command):
 def main():
     parser = samples.data_argument(__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[10, 100_000, 1_000_000])
+    parser.add_argument("--speakers", action="store_true", help="add speakers, labels and dates")
     args = parser.parse_args()
     texts = samples.tweets(args.data)
     print_header("Rows", "CSV, MB", "Seconds", "Rows/s", "Peak memory, MB")
@@ -48,7 +52,7 @@ def main():
         source = Path(folder, "posts.csv")
         command = [sys.executable, "-m", "corpusprep", "annotate", source, "--no-emotion"]
         for rows in args.rows:
-            write_posts(source, texts, rows)
+            write_posts(source, texts, rows, args.speakers)
             took, peak = measure([*command, "-o", Path(folder, "posts.parquet")])
             figures = (rows, source.stat().st_size / 1e6, took, rows / took, peak)
             print_row(*(f"{figure:,.0f}" for figure in figures))

@@ -27,6 +27,6 @@ def demo(tmp_path_factory):
     """The demo's results, under a name that a shell would trip over."""
     from helpers import corpusprep
 
-    results = tmp_path_factory.mktemp("demo") / 'it\'s "my" $results'
+    results = tmp_path_factory.mktemp("demo") / 'it\'s "my" $résults'
     corpusprep("run", "--preset", "demo", "--results", results)
     return results

@@ -8,7 +8,3 @@ latency-wait: 60
 # Works with and without accounting; `sacct` alone would wait forever on a cluster that has none.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10
-# Delete these three lines to run on CPUs alone.
-set-resources:
-  tag_emotions: {gpu: 1}
-  fit_detectors: {gpu: 1}

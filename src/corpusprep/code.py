@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import re
 import runpy
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -20,11 +21,11 @@ def load_function(name: str) -> Callable[..., Any]:
     """Resolve `package.module:function` or `path/to/file.py:function`."""
     module, _, function = name.rpartition(":")
     path = _source_file(module)
-    names = (
-        runpy.run_path(str(path))
-        if module.endswith(".py")
-        else vars(importlib.import_module(module))
-    )
+    if module.endswith(".py"):
+        sys.path.append(str(path.parent))  # so that it can import the files beside it
+        names = runpy.run_path(str(path))
+    else:
+        names = vars(importlib.import_module(module))
     found: Callable[..., Any] | None = names.get(function)
     if not callable(found):
         raise InputError(f"{path} has no function {function!r}. Write it as FILE.py:FUNCTION.")

@@ -127,9 +127,11 @@ class Tagger(Section):
 
 def _tagger_section(value: Any) -> Any:
     """`tagger: false` turns it off, and `tagger: NAME` is short for `tagger: {model: NAME}`."""
-    if isinstance(value, str):
-        return {"model": value}
-    return None if value is False else {} if value is True or value is None else value
+    if value in (False, "no", "off", "none"):
+        return None
+    if value in (True, None, "yes", "on"):
+        return {}
+    return {"model": value} if isinstance(value, str) else value
 
 
 class Config(Section):
@@ -194,6 +196,10 @@ def _explain(error: ValidationError) -> Iterator[str]:
 
 
 class _Loader(yaml.SafeLoader):
+    def construct_yaml_bool(self, node: Any) -> Any:
+        """YAML 1.1 would make booleans of the labels yes and no."""
+        return {"true": True, "false": False}.get(node.value.lower(), node.value)
+
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         """PyYAML lets the second of two equal keys silently replace the first."""
         seen = set()
@@ -204,6 +210,9 @@ class _Loader(yaml.SafeLoader):
                 )
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_yaml_bool)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

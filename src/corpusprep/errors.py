@@ -1,6 +1,7 @@
 """The one error that users are meant to see."""
 
 import difflib
+import sys
 from collections.abc import Iterable
 
 
@@ -14,6 +15,10 @@ def list_choices(given: str, valid: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(given, names, n=1)
     guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
     return f"{guess}Valid: {', '.join(names)}."
+
+
+def say(message: str) -> None:
+    print(f"corpusprep: {message}", file=sys.stderr, flush=True)
 
 
 def explain(error: InputError | OSError) -> str:

@@ -6,6 +6,8 @@ from typing import Any
 from corpusprep.errors import InputError
 from corpusprep.hashing import digest
 
+MODEL_FILES = (".json", ".txt", ".model", ".safetensors")
+
 
 def load(auto_class: Any, name: str, **options: Any) -> Any:
     """Call `from_pretrained`, and say how to get a model that cannot be had."""

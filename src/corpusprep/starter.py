@@ -5,9 +5,12 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
-from corpusprep.corpora.delimited import ANY_COLUMN
+import pyarrow as pa
+
+from corpusprep.corpora.header import ANY_COLUMN
 from corpusprep.corpora.read import read_records, source_files
 from corpusprep.corpora.records import tidy_label
 from corpusprep.corpora.rows import as_text
@@ -121,7 +124,7 @@ def _propose(path: Path) -> tuple[Source, bool]:
                 break
         unnamed[role] = getattr(source, role) or ("" if role in plain else None)
     source = replace(source, **unnamed)  # type: ignore[arg-type]
-    labels = {label for t in read_records(source) for label in t["label"].to_pylist() if label}
+    labels = {label for t in _first_rows(source) for label in t["label"].to_pylist() if label}
     return source, len(labels) > 1
 
 
@@ -129,9 +132,13 @@ def _is_label(cells: Sequence[str]) -> bool:
     return len({tidy_label(cell) for cell in cells}) <= 50
 
 
+def _first_rows(source: Source) -> list[pa.Table]:
+    return list(islice(read_records(source), 4))
+
+
 def _reads(source: Source) -> bool:
     try:
-        next(read_records(source))
+        _first_rows(source)
     except InputError:
         return False
     return True

@@ -14,8 +14,12 @@ from helpers import ROOT, corpusprep, posts
 
 import corpusprep as api
 from corpusprep.annotation import local
+from corpusprep.annotation.reading import save_records
+from corpusprep.annotation.sides import Shard, Work
+from corpusprep.annotation.text import BUILT_IN, annotate_shard
 from corpusprep.cli import main
 from corpusprep.corpora import rows
+from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import read_provenance
 
 STATEMENTS = ROOT / "workflow" / "demo" / "statements.csv"
@@ -117,10 +121,35 @@ def test_without_a_network_the_error_says_how_to_get_the_model(tmp_path):
     assert "hf download sentence-" in corpusprep(*arguments, status=2, env=os.environ | bare)
 
 
-def test_a_write_that_fails_halfway_leaves_no_output(tmp_path):
+def test_after_a_full_disk_the_same_command_finishes_without_redoing_a_step(tmp_path):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
 
-    arguments = ["annotate", STATEMENTS, "-o", tmp_path / "out.csv", "--no-emotion"]
-    assert "run the same command again" in corpusprep(*arguments, status=2, preexec_fn=small_disk)
-    assert os.listdir(tmp_path) == []
+    arguments = [STATEMENTS, "-o", tmp_path / "out.csv", "--no-emotion"]
+    failure = corpusprep("annotate", *arguments, status=2, preexec_fn=small_disk)
+    assert "run the same command again" in failure
+    assert os.listdir(tmp_path) == [".out.csv.work"]
+    (counts,) = tmp_path.glob(".out.csv.work/*/counts/0.parquet")
+    pq.write_table(pq.read_table(counts).append_column("kept", pa.repeat(1, 200)), counts)
+    assert annotate(*arguments) == 0
+    assert pd.read_csv(tmp_path / "out.csv")["kept"].sum() == 200
+    assert os.listdir(tmp_path) == ["out.csv"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ('"id": docs["id"][::-1], "a": docs["id"]', "in the same order"),
+        ('"id": docs["id"], "polarity": docs["id"]', "which is ours"),
+        ('"id": docs["id"], "a": [None] * len(docs)', "Give each column its type"),
+    ],
+)
+def test_a_users_annotator_is_checked(tmp_path, columns, message):
+    (tmp_path / "mine.py").write_text(
+        f"import pyarrow\nf = lambda docs: pyarrow.table({{{columns}}})"
+    )
+    work = Work(tmp_path)
+    save_records(Source(STATEMENTS), work.records)
+    annotate_shard(work, "normalize", BUILT_IN["normalize"], Shard())
+    with pytest.raises(api.InputError, match=message):
+        annotate_shard(work, "mine", f"{tmp_path}/mine.py:f", Shard())

@@ -4,7 +4,7 @@ import pytest
 from helpers import posts
 
 import corpusprep
-from corpusprep.annotators.history import speaker_history
+from corpusprep.annotators.history import History
 
 LABELS = ["fake", "real"]
 KNOWN = pd.DataFrame(
@@ -14,6 +14,10 @@ KNOWN = pd.DataFrame(
         "fold": [0, 1, 1, 2, 0],
     }
 )
+
+
+def speaker_history(known, rows, labels):
+    return History([known[:2], known[2:]]).shares(rows, labels)
 
 
 def test_a_new_row_sees_every_fold_and_a_stranger_nothing():

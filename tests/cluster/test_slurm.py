@@ -37,7 +37,7 @@ def test_the_demo_gives_the_local_results_and_a_cancelled_job_is_retried(demo, t
         re.match("rule_(.*?)(_wildcards|$)", job[1])[1]: "gpu" in job[5] for job in seen.values()
     }
     assert {rule for rule, gpu in rules.items() if gpu} == {"tag_emotions", "fit_detectors"}
-    assert not {"assemble_tagger", "collect"} & set(rules)
+    assert set(rules) == {"tag_emotions", "fit_detectors", "fit_baselines"}  # tiny jobs stay local
     for path in [*demo.glob("corpora/*"), *demo.glob("predictions/*")]:
         pd.testing.assert_frame_equal(
             pd.read_parquet(tmp_path / path.relative_to(demo)), pd.read_parquet(path)

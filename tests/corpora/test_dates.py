@@ -24,6 +24,9 @@ def dates(tmp_path, *cells, **options):
         "2015-03-24T01:00:00+01:00",
         "Tue Mar 24 00:00:00 +0000 2015",
         "Mar 23 2015 7:00 PM EST",
+        "Tue 24/03/2015",
+        "2015-03-24 02:00 GMT+2",
+        "24. 3. 2015 01:00 CET",
         "1427155200",
         "42087",
     ],
@@ -36,6 +39,7 @@ def test_a_later_row_or_an_option_settles_day_and_month(tmp_path):
     assert dates(tmp_path, "01/02/2024", "25/02/2024")[0].month == 2
     assert dates(tmp_path, "01/02/2024", "02/25/2024")[0].month == 1
     assert dates(tmp_path, "01/02/2024", "2024-03-04", day_first=True)[1].month == 3
+    assert dates(tmp_path, "12:00 03/04/2020", "NA", day_first=True)[0].month == 4
 
 
 @pytest.mark.parametrize(
@@ -45,6 +49,7 @@ def test_a_later_row_or_an_option_settles_day_and_month(tmp_path):
         (["25/02/2024", "02/25/2024"], "line 3: .* the other order"),
         (["soon"], "line 2: 'soon' is not a date"),
         (["March 3"], "is not a date"),
+        (["3 March 2020 10:00 IST"], "is not a date"),
     ],
 )
 def test_a_doubtful_date_is_never_guessed(tmp_path, cells, message):

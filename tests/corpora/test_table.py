@@ -2,8 +2,11 @@ import csv
 import gzip
 import io
 import json
+import lzma
+import zipfile
 
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -63,6 +66,9 @@ SAVED_AS = {
     "concatenated.csv": delimited([HEADER, ROWS[0], HEADER, *ROWS[1:]]),
     "sloppy.CSV": delimited(SLOPPY),
     "packed.csv.gz": gzip.compress(delimited().encode()),
+    "packed.CSV.XZ": lzma.compress(delimited().encode()),
+    "lines.json": "\n".join(map(json.dumps, OBJECTS)),
+    "pandas.json": pd.DataFrame(OBJECTS).to_json(),
     "lines.jsonl": "\n\n".join(map(json.dumps, OBJECTS)),
     "list.json": json.dumps(OBJECTS),
     "wrapped.json": json.dumps({"version": 1, "data": OBJECTS}),
@@ -176,6 +182,13 @@ def test_a_file_per_label_or_per_split(tmp_path):
         ("a.csv", 'id,text\n1,"two\nlines"\n2,one, too many\n', "line 4: 3 cells under 2"),
         ("a.csv", "id,text,label\n1,short\n", "line 2: 2 cells under 3"),
         ("a.csv", "id,body\n1,a\n", "no column 'text'. Valid: id, body"),
+        ("a.csv", "id,body,type\n1,a,text\n2,b,video\n", "no column 'text'.* id, body, type"),
+        ("a.csv", 'id,text,label\nx,"Hi,fake\ny,b,real\nz,15",fake\n', "lines 2 to 4: a quote"),
+        ("a.csv", 'id,text\n1,"Hi\n2,a screen of 15"\n', "lines 2 to 3: a quote"),
+        ("a.csv", "text\nIt’s a café\n".encode() + b"d\xe9j\n", "line 3: cannot be read as utf_8"),
+        ("a.csv.gz", "text\na\n", "cannot be read as .csv"),
+        ("a.jsonl", '{"text": "a", "Text": "b"}', "two keys differ only in case"),
+        ("a.jsonl", '{"text": "a", "id": 9007199254740993.0}', "has been rounded"),
         ("a.csv", "text,Text\na,b\n", "two columns called 'text'"),
         ("a.csv", "id,text\n1,a\n1,b\n", "line 3: the id '1' is repeated"),
         ("a.csv", "id,text\n,a\n", "line 2: the id is empty"),
@@ -191,7 +204,7 @@ def test_a_file_per_label_or_per_split(tmp_path):
         ("a.xlsx", "text\na\n", "cannot be read as .xlsx"),
         ("a.pdf", "text\na\n", "is not a table"),
     ],
-    ids=lambda value: value[:30],
+    ids=lambda value: str(value[:30]),
 )
 def test_bad_input_is_named(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
@@ -202,3 +215,53 @@ def test_a_missing_file_lists_what_is_there(tmp_path):
     save(tmp_path, "text\na\n")
     with pytest.raises(InputError, match=r"Did you mean 'posts\.csv'"):
         read(tmp_path / "post.csv")
+
+
+def test_a_value_that_reads_text_is_not_the_header(tmp_path):
+    records = read(save(tmp_path, ",text,type\n0,a,video\n1,b,text\n2,c,text\n"))
+    assert (records["text"], records["column_1"]) == (["a", "b", "c"], ["0", "1", "2"])
+
+
+def test_a_header_with_a_line_break_in_a_zip(tmp_path):
+    with zipfile.ZipFile(tmp_path / "posts.csv.zip", "w") as packed:
+        packed.writestr("posts.csv", '"Post\nID",text\n7,a\n')
+    assert read(tmp_path / "posts.csv.zip", id="post id")["id"] == ["7"]
+
+
+def test_na_is_a_text_but_no_label_speaker_or_group(tmp_path):
+    path = save(tmp_path, "text,label,speaker,group\nNA,NA,#N/A,NULL\n")
+    records = read(path)
+    assert [records[c] for c in ("text", "label", "speaker", "group")] == [["NA"], *[[None]] * 3]
+    assert read(path, labels={"NA": "not applicable"})["label"] == ["not applicable"]
+
+
+def test_nested_fields_of_parquet_and_of_a_lone_json_object(tmp_path):
+    pq.write_table(pa.Table.from_pylist([{"post": {"body": "a"}}]), tmp_path / "a.parquet")
+    assert read(tmp_path / "a.parquet", text=("post.body",))["text"] == ["a"]
+    assert read(save(tmp_path, '{"text": "a", "media": [{"text": "b"}]}', "a.json"))["text"] == [
+        "a"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("names", "column", "expected"),
+    [
+        ("FakeNews TrueNews", "label", ["fake", "true"]),
+        ("fake/part real/part", "label", ["fake", "real"]),
+        ("fake not_fake real", "label", [None] * 3),
+        ("eval testset trainset", "split", ["valid", "test", "train"]),
+    ],
+)
+def test_what_file_names_tell(tmp_path, names, column, expected):
+    for name in names.split():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        save(tmp_path, "text\na\n", f"{name}.csv")
+    records = read(tmp_path / "**" / "*.csv")
+    assert (records[column], records["file"]) == (expected, names.split())
+
+
+def test_a_file_that_tells_no_split_among_files_that_do(tmp_path):
+    for name in ("train.csv", "holdout.csv"):
+        save(tmp_path, "text\na\n", name)
+    with pytest.raises(InputError, match="but 'holdout' does not"):
+        read(tmp_path)

@@ -76,11 +76,10 @@ def test_plutchik_is_refused_up_front_if_the_tagger_lacks_trust(tmp_path):
 
 
 def test_yaml_booleans_and_numbers_are_labels(tmp_path):
-    text = "corpora: {a: {path: a.csv, labels: {true: real, false: fake, 1: 0}}}"
-    labels = (
-        parse_config(yaml.safe_load(text.replace("1: 0", "2: 0")), tmp_path).corpora["a"].labels
-    )
-    assert labels == {"true": "real", "false": "fake", "2": "0"}
+    path = tmp_path / "c.yaml"
+    path.write_text("corpora: {a: {path: a.csv, labels: {true: real, no: fake, 2: 0}}}")
+    labels = parse_config(read_yaml(path), path).corpora["a"].labels
+    assert labels == {"true": "real", "no": "fake", "2": "0"}
 
 
 @pytest.mark.parametrize("name", ["standard", "paper"])

@@ -35,7 +35,8 @@ AFTER_FIT = {"fit_detectors", "collect", "score", "report"}
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     """A project that was killed while it ran, and then finished by the same command."""
-    folder = tmp_path_factory.mktemp("project")
+    folder = tmp_path_factory.mktemp("project") / 'données "a"'
+    folder.mkdir()
     posts().to_csv(folder / "posts.csv", index=False)
     (folder / "mine.py").write_text(PLUG_IN)
     (folder / "config.yaml").write_text(yaml.safe_dump(CONFIG))
@@ -84,6 +85,8 @@ def test_a_live_run_is_respected_and_a_killed_one_is_finished(finished, project)
     assert set(corpus["n_dots"]) == {1}
     assert list(project.rglob("*.partial")) == []
     assert planned(project) == {}
+    elsewhere = ["../config.yaml", "--results", "../results", "--data", ".."]
+    assert "Nothing to be done" in corpusprep("run", *elsewhere, cwd=project / "results")
 
 
 def test_a_new_tagger_reruns_neither_normalization_nor_single_task_fits(project):

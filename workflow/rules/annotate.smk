@@ -13,6 +13,7 @@ rule read:
         LOGS / "read" / "{corpus}.log",
     benchmark:
         TIMES / "read" / "{corpus}.tsv"
+    localrule: plan.tiny
     resources:
         mem_mb=growing(2000),
         runtime=growing(60),
@@ -42,6 +43,7 @@ for name, function in plan.annotators.items():
             LOGS / name / "{corpus}.{shard}.log",
         benchmark:
             TIMES / name / "{corpus}.{shard}.tsv"
+        localrule: plan.tiny
         resources:
             mem_mb=growing(1500),
             runtime=growing(30),
@@ -67,6 +69,7 @@ rule assign_splits:
         LOGS / "assign_splits" / "{corpus}.log",
     benchmark:
         TIMES / "assign_splits" / "{corpus}.tsv"
+    localrule: plan.tiny
     resources:
         mem_mb=growing(4000),
         runtime=growing(30),
@@ -110,7 +113,7 @@ rule tag_emotions:
     resources:
         mem_mb=growing(4000),
         runtime=growing(60),
-        gpu=int(bool(GPUS)),
+        gpu=GPU,
     params:
         call=call(
             "annotation.emotions:load_and_tag",
@@ -118,7 +121,7 @@ rule tag_emotions:
             tagger=TAGGER,
             watch=lambda w: SHIPPED or identity(TAGGER.model),
         ),
-        files=files(work=work, device=plan.config.device, gpus=GPUS),
+        files=files(work=work, device=plan.config.device, gpus=CARDS),
     shell:
         STEP
 
@@ -132,6 +135,7 @@ rule join:
         LOGS / "join" / "{corpus}.log",
     benchmark:
         TIMES / "join" / "{corpus}.tsv"
+    localrule: plan.tiny
     resources:
         mem_mb=growing(1500),
         runtime=growing(30),
@@ -152,6 +156,7 @@ rule audit:
         LOGS / "audit" / "{corpus}.log",
     benchmark:
         TIMES / "audit" / "{corpus}.tsv"
+    localrule: plan.tiny
     resources:
         mem_mb=growing(4000),
         runtime=growing(30),

@@ -10,15 +10,16 @@ from corpusprep.corpora.read import source_stamp
 from corpusprep.hashing import file_digest
 from corpusprep.pretrained import identity
 from corpusprep.workflow.calls import STEP, call, files
+from corpusprep.workflow.gpus import share_gpus
 from corpusprep.workflow.plan import load_plan
 
-plan = load_plan(workflow, config)
+plan = load_plan(workflow)
 PYTHON = sys.executable
 RESULTS = plan.results
 WORK = RESULTS / "work"
 LOGS = RESULTS / "logs"
 TIMES = RESULTS / "benchmarks"
-GPUS = {"cards": plan.cards, "locks": WORK / "gpus"} if plan.cards else None
+GPU, CARDS = share_gpus(workflow, plan.config.device, WORK / "gpus")
 
 
 wildcard_constraints:

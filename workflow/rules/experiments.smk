@@ -23,7 +23,7 @@ for kind in ("baselines", "detectors"):
         resources:
             mem_mb=growing(8000),
             runtime=growing(240),
-            gpu=int(bool(GPUS) and kind == "detectors"),
+            gpu=GPU * (kind == "detectors"),
         params:
             call=call(
                 "experiments.job:run_job",
@@ -37,7 +37,7 @@ for kind in ("baselines", "detectors"):
                 folder=lambda w: WORK / "experiments" / w.experiment / "fits",
                 frozen=WORK / "frozen",
                 device=plan.config.device,
-                gpus=GPUS if kind == "detectors" else None,
+                gpus=CARDS if kind == "detectors" else None,
             ),
         shell:
             STEP
@@ -83,6 +83,7 @@ rule score:
         LOGS / "score.log",
     benchmark:
         TIMES / "score" / "all.tsv"
+    localrule: plan.tiny
     resources:
         mem_mb=growing(4000),
         runtime=growing(30),

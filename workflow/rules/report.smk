@@ -14,6 +14,7 @@ rule project_embeddings:
         LOGS / "project_embeddings" / "{corpus}.log",
     benchmark:
         TIMES / "project_embeddings" / "{corpus}.tsv"
+    localrule: plan.tiny
     resources:
         mem_mb=growing(2000),
         runtime=growing(20),
@@ -37,6 +38,7 @@ rule report:
         LOGS / "report.log",
     benchmark:
         TIMES / "report" / "all.tsv"
+    localrule: plan.tiny
     resources:
         mem_mb=growing(4000),
         runtime=growing(20),

@@ -22,6 +22,8 @@ STAGES = {
     "publish_tagger": ("publish:publish", {**LABELLED, "weights": "student.safetensors"}, "emotion.safetensors"),
     "score_tagger": ("card:write_scores", {**LABELLED, "weights": "emotion.safetensors"}, "scores.md"),
 }
+ON_GPU = ("train_teacher", "label_texts", "train_student")
+DEVICE = {"device": plan.config.device, "gpus": CARDS}
 
 
 rule train_tagger:
@@ -67,8 +69,9 @@ for name, (function, needs, makes) in STAGES.items():
         resources:
             mem_mb=growing(6000),
             runtime=growing(120),
+            gpu=GPU if name in ON_GPU else 0,
         params:
             call=call(f"distillation.{function}", **corpora),
-            files=files(*needs, "output"),
+            files=files(*needs, "output", **(DEVICE if name in ON_GPU else {})),
         shell:
             STEP

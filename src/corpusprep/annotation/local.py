@@ -1,9 +1,12 @@
 """The workflow's annotation steps in a row, without Snakemake: for a file, or a table in memory."""
 
+import glob
 import math
+import multiprocessing
+import os
 import shutil
-import sys
 import tempfile
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -20,13 +23,14 @@ from corpusprep.annotation.splits import assign_splits
 from corpusprep.annotation.text import BUILT_IN, annotate_shard
 from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.annotators.emotion.tagger import Tagger
-from corpusprep.code import load_function
+from corpusprep.code import load_function, source_digest
 from corpusprep.corpora.export import check_output
-from corpusprep.corpora.read import source_files
+from corpusprep.corpora.read import source_files, source_stamp
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import group_sizes, write_tables
-from corpusprep.devices import check_device_name, core_count
+from corpusprep.devices import core_count
 from corpusprep.errors import InputError
+from corpusprep.hashing import digest
 
 GROUPS_PER_SHARD = 32  # about half a million short texts, which bounds the tagger's memory
 
@@ -49,50 +53,56 @@ def annotate(
 
     source = frame_source(text, columns)
     settings = tagger if isinstance(tagger, TaggerSettings) else TaggerSettings(tagger)
-    with tempfile.TemporaryDirectory() as folder:
-        write_tables(frame_records(frame, source), Work(Path(folder)).records, {})
-        work, sides = _run_steps(Path(folder), settings if emotion else None, device, cores=1)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_tables(frame_records(frame, source), Work(folder).records, {})
+        work, sides = _run_steps(folder, Tagger(settings, device) if emotion else None, cores=1)
         return like(frame, pa.concat_tables(joined(work, sides)), source)
 
 
 def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, device: str) -> int:
-    """Return the number of rows. If the run is cut short, the next keeps what was tagged."""
+    """Return the number of rows. A run that is cut short leaves its work for the next."""
     check_output(output, source_files(source))
-    folder = output.with_name(f".{output.name}.work")
+    folder, cores = output.with_name(f".{output.name}.work"), core_count()
+    steps = digest([source_stamp(source), source_digest(__name__, *BUILT_IN.values()), cores])
+    loaded = Tagger(tagger, device) if tagger else None
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / "lock", timeout=0):
+            for leftover in output.parent.glob(f".{glob.escape(output.name)}.*.partial"):
+                leftover.unlink()
             try:
-                save_records(source, Work(folder).records)
-                work, sides = _run_steps(folder, tagger, device, core_count())
-                write_corpus(work, sides, output)
-                return work.rows()
-            finally:
-                if sys.exception() is None or not (folder / "tagged").exists():
-                    shutil.rmtree(folder)
+                if not Work(folder / steps).records.exists():
+                    save_records(source, Work(folder / steps).records)
+            except InputError:
+                shutil.rmtree(folder)
+                raise
+            work, sides = _run_steps(folder / steps, loaded, cores)
+            write_corpus(work, sides, output)
+            rows = work.rows()
+            shutil.rmtree(folder)
+            return rows
     except Timeout as error:
         raise InputError(f"Another run is writing {output}. Wait for it, or stop it.") from error
 
 
-def _run_steps(
-    folder: Path, settings: TaggerSettings | None, device: str, cores: int
-) -> tuple[Work, list[str]]:
-    check_device_name(device)
+def _run_steps(folder: Path, tagger: Tagger | None, cores: int) -> tuple[Work, list[str]]:
     groups = len(group_sizes(Work(folder).records))
-    work = Work(folder, max(min(cores, groups), math.ceil(groups / GROUPS_PER_SHARD)))
+    workers = min(cores, groups)
+    work = Work(folder, workers * math.ceil(groups / GROUPS_PER_SHARD / workers))
     shards = [Shard(index, work.shards) for index in range(work.shards)]
-    if min(cores, work.shards) == 1:
+    if workers == 1:
         for shard in shards:
             _annotate_text(work, shard)
     else:
         for function in BUILT_IN.values():
             load_function(function)  # imported once here, not once in each worker
-        with ProcessPoolExecutor(min(cores, work.shards)) as pool:
+        with ProcessPoolExecutor(workers, initializer=_end_with_parent) as pool:
             list(pool.map(_annotate_text, [work] * len(shards), shards))
-    assign_splits(work)
-    if settings is None:
+    if not work.side("splits").exists():
+        assign_splits(work)
+    if tagger is None:
         return work, [*BUILT_IN, "splits"]
-    tagger = Tagger(settings, device)
     for shard in shards:
         tag_shard(work, shard, tagger)
     return work, [*BUILT_IN, "splits", "emotions"]
@@ -100,4 +110,16 @@ def _run_steps(
 
 def _annotate_text(work: Work, shard: Shard) -> None:
     for name, function in BUILT_IN.items():
-        annotate_shard(work, name, function, shard)
+        if not work.side(name, shard.index).exists():
+            annotate_shard(work, name, function, shard)
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would otherwise wait forever for a parent that was killed."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

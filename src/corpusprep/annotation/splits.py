@@ -1,62 +1,80 @@
 """What depends on the whole corpus: `split`, `duplicate_of` and the speakers' history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from corpusprep.annotation.sides import Work
-from corpusprep.annotators.history import history_fold, speaker_history
+from corpusprep.annotators.history import History, history_fold
 from corpusprep.corpora.splits import hashed_split
-from corpusprep.corpora.store import group_sizes, read_tables, write_tables
-from corpusprep.hashing import text_keys
+from corpusprep.corpora.store import read_tables, with_progress, write_tables
+from corpusprep.hashing import Keys, text_keys
+
+COLUMNS = ["id", "split", "group", "speaker", "label", "date"]
 
 
 def assign_splits(work: Work) -> None:
+    """One pass finds the repeated texts and the speakers' records, and a second writes them."""
     given, has_speakers = (_has_values(work, column) for column in ("split", "speaker"))
-    keys, splits, folds = [], [], []
-    for docs in work.read(["normalize"], ["id", "split", "group"]):
-        texts = docs["text_norm"].to_pylist()
-        units = [
-            group or text for group, text in zip(docs["group"].to_pylist(), texts, strict=True)
-        ]
-        keys.append(text_keys(texts))
-        split = docs["split"] if given else pa.chunked_array([list(map(hashed_split, units))])
-        splits.append(split.combine_chunks().dictionary_encode())
-        if has_speakers:
-            folds.append(np.fromiter(map(history_fold, units), np.int8))
 
-    _, firsts, inverse = np.unique(np.concatenate(keys), return_index=True, return_inverse=True)
-    originals = firsts[inverse]
-    del keys, firsts, inverse
-    ids = pq.read_table(work.records, columns=["id"])["id"].cast(pa.large_string()).combine_chunks()
-    history = _history(work, pa.chunked_array(splits), np.concatenate(folds)) if folds else {}
+    def groups() -> Iterator[pa.Table]:
+        for docs in work.read(["normalize"], COLUMNS):
+            yield _with_splits(docs, given, has_speakers)
 
-    def tables() -> Iterator[pa.Table]:
-        start = 0
-        for size, split in zip(group_sizes(work.records), splits, strict=True):
-            rows = np.arange(start, start + size)
-            earlier = pa.array(originals[rows], mask=originals[rows] == rows)
-            columns = {"id": ids.take(rows), "split": split, "duplicate_of": ids.take(earlier)}
-            texts = {name: column.cast(pa.string()) for name, column in columns.items()}
-            yield pa.table(texts | {name: shares[rows] for name, shares in history.items()})
-            start += size
+    texts = (docs["text_norm"].to_pylist() for docs in work.read(["normalize"], ["id"]))
+    originals = _Originals(np.concatenate(list(map(text_keys, texts))))
+    history = History(_training(docs) for docs in groups()) if has_speakers else None
 
-    write_tables(tables(), work.side("splits"), {"own_splits": given})
+    def annotate(docs: pa.Table) -> pa.Table:
+        earlier = originals.of(docs["id"].to_pylist(), text_keys(docs["text_norm"].to_pylist()))
+        columns = {"id": docs["id"], "split": docs["split"], "duplicate_of": earlier}
+        if history:
+            labels = sorted(history.records)
+            shares = history.shares(docs.drop_columns("text_norm").to_pandas(), labels)
+            columns |= {f"history_{label}": shares[:, i] for i, label in enumerate(labels)}
+        return pa.table(columns)
+
+    tables = with_progress(map(annotate, groups()), "Splits", work.rows())
+    write_tables(tables, work.side("splits"), {"own_splits": given})
+
+
+class _Originals:
+    """Keeps an id only for the texts that come more than once."""
+
+    def __init__(self, keys: Keys) -> None:
+        keys.sort()
+        self.repeated = np.unique(keys[1:][keys[1:] == keys[:-1]])
+        self.ids: list[str | None] = [None] * len(self.repeated)
+
+    def of(self, ids: Sequence[str], keys: Keys) -> pa.Array:
+        earlier: list[str | None] = [None] * len(ids)
+        places = self.repeated.searchsorted(keys)
+        for row in np.flatnonzero(self.repeated.searchsorted(keys, "right") > places).tolist():
+            earlier[row] = self.ids[places[row]]
+            self.ids[places[row]] = earlier[row] or ids[row]
+        return pa.array(earlier, pa.string())
 
 
 def _has_values(work: Work, column: str) -> bool:
     return any(docs[column].null_count < len(docs) for docs in read_tables(work.records, [column]))
 
 
-def _history(work: Work, splits: pa.ChunkedArray, folds: np.ndarray) -> dict[str, np.ndarray]:
-    rows: pd.DataFrame = pa.concat_tables(
-        read_tables(work.records, ["speaker", "label", "date"])
-    ).to_pandas(strings_to_categorical=True)
-    training = ((splits.to_pandas() == "train") & rows["label"].notna()).to_numpy()
-    rows["fold"] = np.where(training, folds, -1)
-    labels = sorted(rows["label"][training].unique())
-    shares = speaker_history(rows[training], rows, labels)
-    return {f"history_{label}": shares[:, index] for index, label in enumerate(labels)}
+def _with_splits(docs: pa.Table, given: bool, with_folds: bool) -> pa.Table:
+    pairs = zip(docs["group"].to_pylist(), docs["text_norm"].to_pylist(), strict=True)
+    units = [group or text for group, text in pairs]
+    splits = docs["split"].to_pylist() if given else list(map(hashed_split, units))
+    docs = docs.drop_columns("split").append_column("split", pa.array(splits, pa.string()))
+    if not with_folds:
+        return docs
+    rows = zip(units, splits, docs["label"].to_pylist(), strict=True)
+    folds = [
+        history_fold(unit) if split == "train" and label else -1 for unit, split, label in rows
+    ]
+    return docs.append_column("fold", pa.array(folds))
+
+
+def _training(docs: pa.Table) -> pd.DataFrame:
+    frame = docs.drop_columns("text_norm").to_pandas()
+    return frame[frame["fold"] >= 0]

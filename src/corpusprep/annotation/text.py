@@ -1,12 +1,12 @@
 """Running an annotator, ours or a user's, over one shard."""
 
+import re
 from collections.abc import Callable
 
 import pyarrow as pa
 
 from corpusprep.annotation.sides import Shard, Work, beside
 from corpusprep.code import load_function
-from corpusprep.corpora.source import ROLES
 from corpusprep.corpora.store import progress_bar, read_tables, write_tables
 from corpusprep.errors import InputError
 
@@ -16,6 +16,10 @@ BUILT_IN = {
     "sentiment": "corpusprep.annotators.sentiment:score_sentiment",
 }
 ON_RAW_TEXT = ("normalize", "sentiment")
+OUR_COLUMNS = re.compile(
+    "label|split|group|speaker|domain|date|text(_norm)?|n_(words|unique_words|letters|stopwords)"
+    "|polarity|subjectivity|(history|emotion)_.*|ekman|plutchik|duplicate_of"
+)
 SLICE_ROWS = 2_048  # how often the progress bar moves
 
 
@@ -27,25 +31,34 @@ def annotate_shard(work: Work, name: str, function: str, shard: Shard) -> None:
         normalized = zip(groups, read_tables(work.side("normalize", shard.index)), strict=False)
         groups = (beside(docs, [side]) for docs, side in normalized)
 
+    schemas: list[pa.Schema] = []
+
     def annotate(docs: pa.Table) -> pa.Table:
         parts = []
         for start in range(0, len(docs), SLICE_ROWS):
             part = docs.slice(start, SLICE_ROWS)
-            parts.append(_checked(annotator(part), part, function))
+            result = annotator(part)
+            parts.append(result if name in BUILT_IN else _checked(result, part, function, schemas))
             bar.update(len(part))
-        return pa.concat_tables(parts, promote_options="permissive")
+        return pa.concat_tables(parts)
 
     with progress_bar(name.capitalize(), work.rows(shard)) as bar:
         write_tables(map(annotate, groups), work.side(name, shard.index), {})
 
 
-def _checked(result: pa.Table, docs: pa.Table, function: str) -> pa.Table:
+def _checked(result: pa.Table, docs: pa.Table, function: str, schemas: list[pa.Schema]) -> pa.Table:
     whole = isinstance(result, pa.Table) and "id" in result.column_names
     if not whole or result["id"].to_pylist() != docs["id"].to_pylist():
         raise InputError(
             f"The annotator {function} must return a pyarrow.Table with the `id` column that it "
             "was given, in the same order, and its own columns."
         )
-    for name in {*result.column_names} & {*ROLES, "text"} - {"id"}:
-        raise InputError(f"The annotator {function} returns `{name}`. Return only new columns.")
+    for name in set(filter(OUR_COLUMNS.fullmatch, result.column_names)):
+        raise InputError(f"The annotator {function} returns `{name}`, which is ours. Rename it.")
+    schemas[:] = schemas or [result.schema]
+    if result.schema != schemas[0] or pa.null() in result.schema.types:
+        raise InputError(
+            f"The annotator {function} must return the same columns and types for all rows. "
+            "Give each column its type, as in pyarrow.array(values, pyarrow.string())."
+        )
     return result

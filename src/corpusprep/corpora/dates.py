@@ -8,16 +8,17 @@ from dateutil import parser
 
 from corpusprep.errors import InputError
 
-NUMERIC = re.compile(r"(\d\d?)[./-](\d\d?)[./-]\d\d")
+NUMERIC = re.compile(r"(?<![\d./:-])(\d\d?)(?:\. ?|[/-])(\d\d?)(?:\. ?|[/-])\d\d")
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
-US_ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+ZONES |= {"CET": 1, "CEST": 2, "BST": 1, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11}
 
 
 def infer_day_first(cells: Iterable[str | None]) -> bool | None:
     """Take the order of day and month from the first date that shows it, such as 25/03/2020."""
     for cell in cells:
-        numbers = NUMERIC.match((cell or "").strip())
+        numbers = NUMERIC.search((cell or "").strip())
         if numbers and max(int(numbers[1]), int(numbers[2])) > 12:
             return int(numbers[1]) > 12
     return None
@@ -26,7 +27,7 @@ def infer_day_first(cells: Iterable[str | None]) -> bool | None:
 def parse_date(cell: str, place: str, day_first: Callable[[], bool | None]) -> datetime:
     """`day_first` may have to read the whole column, so it is called only when it matters."""
     order = False
-    if (numbers := NUMERIC.match(cell)) and int(numbers[1]) != int(numbers[2]):
+    if (numbers := NUMERIC.search(cell)) and int(numbers[1]) != int(numbers[2]):
         known = day_first()
         if known is None:
             raise InputError(
@@ -59,9 +60,16 @@ def _parse(cell: str, day_first: bool) -> datetime:
     try:
         return datetime.fromisoformat(cell)
     except ValueError:
-        zones = {name: hours * 3600 for name, hours in US_ZONES.items()}
+        # dateutil reads GMT+2 as POSIX does, which is two hours behind.
+        cell = re.sub(r"(?:GMT|UTC) ?(?=[+-])", "", cell)
         # A missing month or day would otherwise be today's.
-        moment = parser.parse(cell, default=datetime(4, 1, 1), dayfirst=day_first, tzinfos=zones)
+        moment = parser.parse(cell, default=datetime(4, 1, 1), dayfirst=day_first, tzinfos=_zone)
         if moment.year == 4:
             raise ValueError("no year") from None
         return moment
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    if offset is None and name and name not in ZONES:
+        raise ValueError("an unknown time zone")
+    return ZONES[name] * 3600 if offset is None and name else offset

@@ -2,19 +2,18 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from corpusprep.corpora.header import HEADER_WITHIN, find_header
 from corpusprep.corpora.rows import MAX_CELL_CHARACTERS, Batch, Row, batched
-from corpusprep.corpora.source import fold
-from corpusprep.errors import InputError, list_choices
+from corpusprep.errors import InputError
 
 SEPARATORS = ",\t;|"
 NO_SEPARATOR = "\x1f"
-HEADER_WITHIN, HEADER_CHARACTERS = 50, 1_000_000
-ANY_COLUMN = "\0"  # for a look at a file whose text column is not yet known
-COLUMN_NAME = re.compile(r"(?=.{1,40}$)[^\W\d][^ ,;|\t]*( [^ ,;|\t]+){0,2}")
+HEAD_CHARACTERS = MAX_CELL_CHARACTERS // HEADER_WITHIN  # of each line that may be the header
 QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
+QUOTE_REMEDY = 'Close the quote, and write a quote inside a quoted cell twice ("").'
 
 Numbered = tuple[int, list[str]]
 
@@ -23,56 +22,24 @@ csv.field_size_limit(MAX_CELL_CHARACTERS)
 
 def read_delimited(lines: Callable[[], Iterable[str]], name: str, column: str) -> Iterator[Batch]:
     """Read the table whose header holds `column`, whatever its separator and its title lines."""
-    head = [line[:HEADER_CHARACTERS] for line in islice(lines(), HEADER_WITHIN)]
-    candidates = [
-        (
-            number,
-            next(csv.reader([line], delimiter=separator, skipinitialspace=True), []),
-            separator,
-        )
-        for number, line in enumerate(head, 1)
-        for separator in SEPARATORS
-    ]
-    start, header, separator = candidates[find_header([c[1] for c in candidates], name, column)]
-    if len(header) == 1:
-        separator = NO_SEPARATOR
+    head = [line[:HEAD_CHARACTERS] for line in islice(lines(), HEADER_WITHIN)]
+    readers = [csv.reader(head, delimiter=mark, skipinitialspace=True) for mark in SEPARATORS]
+    readings = [[(reader.line_num, row) for row in reader] for reader in readers]
+    reading, index = find_header([[row for _, row in rows] for rows in readings], name, column)
+    start, header = readings[reading][index]
+    separator = SEPARATORS[reading] if len(header) > 1 else NO_SEPARATOR
 
     def body() -> Iterator[str]:
         return islice(lines(), start, None)
 
     if separator == "\t" and all(
-        line.count("\t") == len(header) - 1 for line in body() if line.strip()
+        line.count("\t") >= len(header) - 1 for line in body() if line.strip()
     ):
         rows = _row_per_line(body(), start)
     else:
         spaced = head[start - 1].count(f"{separator} ") == len(header) - 1 > 0
         rows = _quoted_rows(body(), start, name, separator, spaced)
     return under_header(header, rows, f"{name}, line")
-
-
-def find_header(rows: Sequence[Sequence[str]], name: str, column: str) -> int:
-    """Return the index of the first of the fullest rows that hold `column`."""
-    filled = [[fold(cell) for cell in row if cell.strip()] for row in rows]
-    if not any(filled):
-        raise InputError(f"{name} is empty. It needs a header row and at least one row of text.")
-    holding = [index for index, cells in enumerate(filled) if fold(column) in cells]
-    if holding:
-        return max(holding, key=lambda index: len(filled[index]))
-    # Names are short words, so this passes over titles and over texts cut at their commas.
-    named = [len(cells) * all(map(COLUMN_NAME.fullmatch, cells)) for cells in filled]
-    likeliest = (
-        named.index(max(named)) if any(named) else next(i for i, c in enumerate(filled) if c)
-    )
-    if column == ANY_COLUMN:
-        return likeliest
-    raise missing_column(name, "text", column, [cell[:40] for cell in filled[likeliest]])
-
-
-def missing_column(name: str, role: str, column: str, columns: Sequence[str]) -> InputError:
-    return InputError(
-        f"{name} has no column {column!r}. {list_choices(column, columns)} "
-        f"Name the right one with --{role}, or `{role}` in the config."
-    )
 
 
 def under_header(header: list[str], rows: Iterable[Numbered], place: str) -> Iterator[Batch]:
@@ -115,13 +82,35 @@ def _quoted_rows(
     lines: Iterable[str], start: int, name: str, separator: str, spaced: bool
 ) -> Iterator[Numbered]:
     reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
-    number = start + 1
+    number, endings = start + 1, set[str]()
     try:
         for cells in reader:
+            last = start + reader.line_num
+            if last > number and _swallows_rows(cells, separator, endings):
+                raise InputError(
+                    f"{name}, lines {number} to {last}: a quote opens on the first and closes on "
+                    f"the last, but these look like separate rows. {QUOTE_REMEDY}"
+                )
+            if cells and len(endings) < 100 and cells[-1].isalpha():
+                endings.add(cells[-1])
             yield number, cells
-            number = start + reader.line_num + 1
+            number = last + 1
     except csv.Error as error:
         raise InputError(
             f"{name}, line {number}: a quote is not closed, or a cell is too long ({error}). "
-            'Close the quote, and write a quote inside a quoted cell twice ("").'
+            + QUOTE_REMEDY
         ) from error
+
+
+def _swallows_rows(cells: list[str], separator: str, endings: set[str]) -> bool:
+    """Two stray quotes make valid CSV. But then a cell's first line ends as a row does, with a
+    word from the last column, or its second begins as the next row does, with the next number.
+    """
+    index = next((i for i, cell in enumerate(cells) if "\n" in cell), 0)
+    first, _, rest = cells[index].partition("\n")
+    _, *after = first.rstrip("\r").split(separator)
+    ending = after[-1] if len(after) >= len(cells) - 1 - index > 0 else ""
+    if ending.isalpha() and (ending in endings or ending == cells[-1]):
+        return True
+    numbered = index > 0 and re.fullmatch("[0-9]{1,30}", cells[0])
+    return bool(numbered) and rest.startswith(f"{int(cells[0]) + 1}{separator}")

@@ -25,6 +25,8 @@ def downloaded_path(folder: Path, urls: Sequence[str]) -> Path:
 
 def download(source: Source, urls: Sequence[str], rows: int | None, folder: Path) -> None:
     """`folder` appears only once its files have been read and their rows counted."""
+    if len(set(map(_file_name, urls))) < len(urls):
+        raise InputError(f"Two of {', '.join(urls)} end in the same file name.")
     with atomic(folder) as partial:
         partial.mkdir()
         for url in urls:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ def export(tables: Iterable[pa.Table], path: Path, provenance: dict[str, Any]) -
         with atomic(path) as partial, partial.open("w", encoding="utf-8") as stream:
             for table in tables:
                 for row in table.to_pylist():
-                    stream.write(json.dumps(row, ensure_ascii=False, default=str) + "\n")
+                    stream.write(_json_line(row))
 
 
 def write_csv(tables: Iterable[pa.Table], path: Path, encoding: str = "utf-8") -> None:
@@ -45,6 +46,14 @@ def write_csv(tables: Iterable[pa.Table], path: Path, encoding: str = "utf-8") -
             if index == 0:
                 writer.writerow(_inert(table.column_names))
             writer.writerows(zip(*(_inert(c.to_pylist()) for c in table.columns), strict=True))
+
+
+def _json_line(row: dict[str, Any]) -> str:
+    """JSON has no NaN and no infinity."""
+    finite = {
+        k: None if isinstance(v, float) and not math.isfinite(v) else v for k, v in row.items()
+    }
+    return json.dumps(finite, ensure_ascii=False, default=str) + "\n"
 
 
 def _inert(cells: Sequence[Any]) -> list[Any]:

@@ -18,8 +18,10 @@ OPTIONS = (*ROLES, "labels", "day_first")
 def frame_source(text: str | Sequence[str], options: dict[str, Any]) -> Source:
     for name in options.keys() - set(OPTIONS):
         raise InputError(f"Unknown option {name!r}. {list_choices(name, OPTIONS)}")
-    labels = {as_text(old) or "": as_text(new) for old, new in options.get("labels", {}).items()}
-    columns = (text,) if isinstance(text, str) else tuple(text)
+    labels = {
+        as_text(old) or "": as_text(new) for old, new in (options.get("labels") or {}).items()
+    }
+    columns = tuple(map(str, text if isinstance(text, list | tuple) else [text]))
     return Source(Path("The table"), text=columns, **{**options, "labels": labels})
 
 

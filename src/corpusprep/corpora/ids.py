@@ -10,7 +10,7 @@ from corpusprep.errors import InputError
 from corpusprep.hashing import Keys, text_keys
 
 # A spreadsheet or a float turns a long id into 1.23457E+17, and its last digits are gone for good.
-ROUNDED_NUMBER = re.compile(r"\d[.,]\d+[eE]\+\d\d")
+ROUNDED_NUMBER = re.compile(r"\d[.,]\d+[eE]\+\d\d|\d{16}\.0")
 
 
 class Ids:

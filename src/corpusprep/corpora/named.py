@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from corpusprep.corpora.decoding import guess_encoding
-from corpusprep.corpora.delimited import missing_column, read_delimited
+from corpusprep.corpora.delimited import read_delimited
+from corpusprep.corpora.header import missing_column
+from corpusprep.corpora.json_files import parse_json
 from corpusprep.corpora.rows import Batch, as_text, batched
 from corpusprep.corpora.source import LIAR_COUNTS, SPLITS, fold
-from corpusprep.corpora.table import parse_json
 from corpusprep.corpora.tree import Member, read_members
 from corpusprep.errors import InputError
 

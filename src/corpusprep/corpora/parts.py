@@ -1,8 +1,9 @@
 """A table in several files: a folder or a glob, perhaps with a file per split or per label."""
 
 import glob
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from corpusprep.corpora.records import SPLIT_SPELLINGS, find_columns
 from corpusprep.corpora.rows import Batch, as_text, strings
 from corpusprep.corpora.source import Source, fold
 from corpusprep.corpora.table import READERS, extension_of, read_table
+from corpusprep.errors import InputError, say
 
 # File names that are taken as labels without being asked: Fake.csv and True.csv.
 LABEL_WORDS = ("fake", "real", "true", "false", "legit")
@@ -31,37 +33,68 @@ def list_parts(path: Path) -> list[Path]:
 
 def read_parts(source: Source, files: Sequence[Path]) -> Iterator[Batch]:
     """Match columns by name, and add `file`, with `split` and `label` where the names tell them."""
+    if source.path.is_dir() and (rest := sorted({*source.path.glob("[!.~]*")} - {*files})):
+        skipped = ", ".join(path.name for path in rest[:10])
+        say(f"Not read in {source.path}: {skipped}. A glob can add them.")
+    fields = _all_fields(source, files)
+    told = _told_by_names(source, files, fields)
+    names = [*(field.name for field in fields.values()), *told]
+    for index, file in enumerate(files):
+        for batch in read_table(replace(source, path=file)):
+            size = len(batch.table)
+            own = dict(zip(_keys(batch.table), batch.table.columns, strict=True))
+            columns = [_as(own.get(key, pa.nulls(size)), f.type) for key, f in fields.items()]
+            columns += [pa.repeat(values[index], size) for values in told.values()]
+            yield Batch(pa.table(columns, names=names), batch.places)
+
+
+def _all_fields(source: Source, files: Sequence[Path]) -> dict[str, pa.Field]:
     fields: dict[str, pa.Field] = {}
+    unlabelled, label = [], fold(source.label or "label")
     for file in files:
         if first := next(read_table(replace(source, path=file)), None):
             find_columns(first.table.column_names, Source(file, text=source.text))
+            unlabelled += [file.name] * (label not in _keys(first.table))
             for name, field in zip(_keys(first.table), first.table.schema, strict=True):
                 if fields.setdefault(name, field).type != field.type:
                     fields[name] = fields[name].with_type(pa.string())
+    if unlabelled and label in fields:
+        say(f"No column {label!r} in {', '.join(unlabelled)}: those rows are unlabelled.")
+    return fields
 
-    stems = [file.name[: file.name.lower().rindex(extension_of(file))] for file in files]
-    splits = [_named_word(stem, list(SPLIT_SPELLINGS)) for stem in stems]
-    labels = [_named_word(stem, LABEL_WORDS) for stem in stems]
-    told = {"file": stems, "split": splits, "label": labels}
-    added = {name: values for name, values in told.items() if all(values) and name not in fields}
-    for name in ("split", "label"):
-        if len(set(added.get(name, []))) == 1:
-            del added[name]
 
-    for index, file in enumerate(files):
-        for batch in read_table(replace(source, path=file)):
-            own, size = (
-                dict(zip(_keys(batch.table), batch.table.columns, strict=True)),
-                len(batch.table),
+def _told_by_names(
+    source: Source, files: Sequence[Path], columns: Collection[str]
+) -> dict[str, list[str]]:
+    """Each file's name within the folder that they share, and the split and label in that name."""
+    root = os.path.commonpath([file.parent for file in files])
+    names = [str(file.relative_to(root)) for file in files]
+    names = [
+        n[: n.lower().rindex(extension_of(file))] for n, file in zip(names, files, strict=True)
+    ]
+    words = [[w.lower() for w in re.findall("[A-Z]?[a-z]+|[A-Z]+", name)] for name in names]
+    words = [[re.sub(r"(?<=.)(set|data|news)$", "", word) for word in name] for name in words]
+    splits = [_only(name, SPLIT_SPELLINGS) for name in words]
+    labels = [_only(name, LABEL_WORDS) for name in words]
+
+    told = {"file": names}
+    if "split" not in columns and source.split is None and len(set(splits)) > 1:
+        if not all(splits):
+            raise InputError(
+                f"{source.path}: some file names tell a split, but {names[splits.index('')]!r} "
+                'does not. Put train, valid or test in each name, or set --split "" (`split: ""`).'
             )
-            columns = [
-                _as(own[key], f.type) if key in own else pa.nulls(size, f.type)
-                for key, f in fields.items()
-            ]
-            columns += [pa.repeat(values[index], size) for values in added.values()]
-            yield Batch(
-                pa.table(columns, names=[*(f.name for f in fields.values()), *added]), batch.places
-            )
+        told["split"] = splits
+    # Only if nothing else differs: not_fake.csv and half_true.csv do not say what they seem to.
+    rests = {tuple(w for w in name if w not in (*SPLIT_SPELLINGS, *LABEL_WORDS)) for name in words}
+    if all(labels) and len(set(labels)) > 1 and len(rests) == 1:
+        told["label"] = labels
+    return {name: values for name, values in told.items() if name not in columns}
+
+
+def _only(words: Sequence[str], wanted: Collection[str]) -> str:
+    found = set(words) & set(wanted)
+    return found.pop() if len(found) == 1 else ""
 
 
 def _keys(table: pa.Table) -> list[str]:
@@ -70,12 +103,7 @@ def _keys(table: pa.Table) -> list[str]:
     return [name + "\0" * names[:index].count(name) for index, name in enumerate(names)]
 
 
-def _named_word(stem: str, words: Sequence[str]) -> str:
-    found = set(re.findall("[a-z]+", stem.lower())) & set(words)
-    return found.pop() if len(found) == 1 else ""
-
-
 def _as(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array:
-    return (
-        column if column.type == kind else strings([as_text(cell) for cell in column.to_pylist()])
-    )
+    if column.type in (kind, pa.null()):
+        return column.cast(kind)
+    return strings([as_text(cell) for cell in column.to_pylist()])

@@ -7,7 +7,7 @@ from functools import cache
 import pyarrow as pa
 
 from corpusprep.corpora.dates import infer_day_first, parse_date
-from corpusprep.corpora.delimited import missing_column
+from corpusprep.corpora.header import missing_column
 from corpusprep.corpora.ids import Ids
 from corpusprep.corpora.rows import MAX_CELL_CHARACTERS, Batch, as_text, strings
 from corpusprep.corpora.source import LEADING_COLUMNS, ROLES, Source, fold
@@ -15,9 +15,11 @@ from corpusprep.errors import InputError, list_choices
 
 SPLIT_SPELLINGS = {
     **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["valid", "val", "dev", "validation", "development"], "valid"),
+    **dict.fromkeys(["valid", "val", "dev", "validation", "development", "eval"], "valid"),
     **dict.fromkeys(["test", "testing"], "test"),
 }
+# How R, Excel, pandas and databases write a missing value. In a text or an id these are just words.
+MISSING = {"", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null"}
 
 Cells = list[str | None]
 
@@ -31,14 +33,16 @@ def to_records(batches: Callable[[], Iterator[Batch]], source: Source) -> Iterat
             return source.day_first
         return infer_day_first(cell for b in batches() for cell in _cells(b, roles["date"]))
 
-    ids = Ids()
+    ids, mapped = Ids(), set(source.labels)
     empty = True
     for batch in batches():
         empty = False
         roles, text_columns = find_columns(batch.table.column_names, source)
         columns: dict[str, Cells] = dict.fromkeys(LEADING_COLUMNS, [None] * len(batch.table))
         for role, index in roles.items():
-            columns[role] = [(cell or "").strip() or None for cell in _cells(batch, index)]
+            missing = {""} if role == "id" else MISSING - (mapped if role == "label" else set())
+            cells = [(cell or "").strip() for cell in _cells(batch, index)]
+            columns[role] = [None if cell in missing else cell for cell in cells]
         texts = _texts(batch, text_columns)
         given = "id" in roles
         columns["id"] = ids.check(columns["id"], batch.places) if given else ids.derive(texts)
@@ -47,8 +51,8 @@ def to_records(batches: Callable[[], Iterator[Batch]], source: Source) -> Iterat
 
         arrays = {name: strings(columns[name]) for name in LEADING_COLUMNS}
         if "date" in roles:
-            cells = zip(columns["date"], batch.places, strict=True)
-            dates = [parse_date(cell, place, day_first) if cell else None for cell, place in cells]
+            rows = zip(columns["date"], batch.places, strict=True)
+            dates = [parse_date(cell, place, day_first) if cell else None for cell, place in rows]
             arrays["date"] = pa.array(dates, pa.timestamp("us", "UTC"))
         arrays["text"] = strings(texts)
         for index, name in carried_columns(batch.table.column_names, source).items():

@@ -1,25 +1,23 @@
 """The `table` format: CSV, TSV, JSON Lines, JSON, parquet or xlsx, by extension."""
 
-import json
-from collections.abc import Callable, Iterator
+import zipfile
+from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook
 
-from corpusprep.corpora import delimited
-from corpusprep.corpora.decoding import read_lines
-from corpusprep.corpora.rows import BATCH_ROWS, Batch, as_text, batched, sliced
-from corpusprep.corpora.source import FORMATS, Source, fold
+from corpusprep.corpora.decoding import OPENERS, read_lines
+from corpusprep.corpora.delimited import read_delimited, under_header
+from corpusprep.corpora.header import HEADER_WITHIN, find_header, holds_column
+from corpusprep.corpora.json_files import read_json, read_json_lines
+from corpusprep.corpora.rows import BATCH_ROWS, Batch, as_text, sliced
+from corpusprep.corpora.source import FORMATS, Source
+from corpusprep.corpora.tree import BROKEN_ARCHIVE, MAX_BYTES
 from corpusprep.errors import InputError
-
-COMPRESSED = (".gz", ".bz2", ".zst")
-
-Objects = Iterator[tuple[str, Any]]
 
 
 def read_table(source: Source) -> Iterator[Batch]:
@@ -31,7 +29,7 @@ def read_table(source: Source) -> Iterator[Batch]:
         )
     try:
         yield from READERS[extension](source)
-    except (OSError, pa.ArrowException, CalamineError) as error:
+    except (*BROKEN_ARCHIVE, pa.ArrowException, CalamineError) as error:
         raise InputError(
             f"{path} cannot be read as {extension} ({error}). "
             "Check that the file is whole and that its extension is right."
@@ -39,112 +37,61 @@ def read_table(source: Source) -> Iterator[Batch]:
 
 
 def extension_of(path: Path) -> str:
-    return (path.with_suffix("") if path.suffix in COMPRESSED else path).suffix.lower()
+    return (path.with_suffix("") if path.suffix.lower() in OPENERS else path).suffix.lower()
 
 
 def _read_csv(source: Source) -> Iterator[Batch]:
     lines = partial(read_lines, source.path, source.encoding)
-    return delimited.read_delimited(lines, str(source.path), source.text[0])
+    return read_delimited(lines, str(source.path), source.text[0])
 
 
 def _read_parquet(source: Source) -> Iterator[Batch]:
-    batches = pq.ParquetFile(source.path, buffer_size=2**20, pre_buffer=False).iter_batches(
-        BATCH_ROWS
-    )
-    return sliced((pa.Table.from_batches([batch]) for batch in batches), str(source.path))
+    def flat(table: pa.Table) -> pa.Table:
+        return flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
+
+    file = pq.ParquetFile(source.path, buffer_size=2**20, pre_buffer=False)
+    tables = (flat(pa.Table.from_batches([batch])) for batch in file.iter_batches(BATCH_ROWS))
+    return sliced(tables, str(source.path))
 
 
 def _read_xlsx(source: Source) -> Iterator[Batch]:
     """Read the one sheet that has the text column, so that a sheet of notes does no harm."""
+    with zipfile.ZipFile(source.path) as packed:
+        if sum(member.file_size for member in packed.infolist()) > MAX_BYTES:
+            raise InputError(f"{source.path} is too large to be read whole. Save it as CSV.")
     workbook = CalamineWorkbook.from_path(source.path)
-    sheets = {
-        name: [
-            [as_text(cell) or "" for cell in row]
-            for row in workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-        ]
-        for name in workbook.sheet_names
-    }
-    heads = {name: rows[: delimited.HEADER_WITHIN] for name, rows in sheets.items()}
-    wanted = fold(source.text[0])
-    holding = [name for name, head in heads.items() if wanted in map(fold, chain(*head))]
+    sheets = {}
+    for name in workbook.sheet_names:
+        cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
+        sheets[name] = [[as_text(cell) or "" for cell in row] for row in cells]
+
+    heads, column = {name: rows[:HEADER_WITHIN] for name, rows in sheets.items()}, source.text[0]
+    holding = [
+        n for n, h in heads.items() if any(holds_column(h, i, column) for i in range(len(h)))
+    ]
+    # A codebook lists the column's name too, but has far fewer rows than the data.
+    holding = [name for name in holding if len(sheets[name]) > HEADER_WITHIN] or holding
     if len(holding) > 1:
         raise InputError(
-            f"{source.path} has a column {wanted!r} on several sheets: {', '.join(holding)}. "
+            f"{source.path} has a column {column!r} on several sheets: {', '.join(holding)}. "
             "Save the sheet that you mean as a file of its own."
         )
     name = (holding or workbook.sheet_names)[0]
-    start = delimited.find_header(heads[name], str(source.path), source.text[0])
+    _, start = find_header([heads[name]], str(source.path), column)
     margin = min(next(i for i, cell in enumerate(row) if cell) for row in sheets[name] if any(row))
     rows = [row[margin:] for row in sheets[name]]
-    body = islice(enumerate(rows, 1), start + 1, None)
-    return delimited.under_header(rows[start], body, f"{source.path}, row")
-
-
-def _read_json_lines(source: Source) -> Iterator[Batch]:
-    def objects() -> Objects:
-        for number, line in enumerate(read_lines(source.path, source.encoding), 1):
-            if line.strip():
-                yield f"{source.path}, line {number}", parse_json(line, str(source.path), number)
-
-    return _flat_rows(objects)
-
-
-def _read_json(source: Source) -> Iterator[Batch]:
-    """Read a list of objects, bare or as the only list in an object such as {"data": [...]}."""
-    whole = parse_json("".join(read_lines(source.path, source.encoding)), str(source.path))
-    values = whole.values() if isinstance(whole, dict) else [whole]
-    lists = [value for value in values if isinstance(value, list)]
-    if len(lists) != 1:
-        raise InputError(f'{source.path} must hold one list of objects: [{{"text": "..."}}, ...].')
-    return _flat_rows(
-        lambda: ((f"{source.path}, record {n}", item) for n, item in enumerate(lists[0], 1))
+    return under_header(
+        rows[start], islice(enumerate(rows, 1), start + 1, None), f"{source.path}, row"
     )
-
-
-def parse_json(text: str | bytes, name: str, line: int | None = None) -> Any:
-    try:
-        return json.loads(text, strict=False)
-    except (ValueError, RecursionError) as error:
-        line = line or getattr(error, "lineno", 1)
-        raise InputError(
-            f"{name}, line {line}: not valid JSON ({getattr(error, 'msg', error)}). Mend it; "
-            "a file with one object per line must end in .jsonl, and any other in .json."
-        ) from error
-
-
-def _flat_rows(objects: Callable[[], Objects]) -> Iterator[Batch]:
-    # Any object may bring a new key, so the columns take a pass of their own.
-    names: dict[str, str] = {}
-    for place, item in objects():
-        for key in _flatten(item, place):
-            names.setdefault(fold(key), key.strip())
-
-    def cells(item: Any, place: str) -> list[str | None]:
-        flat = {fold(key): value for key, value in _flatten(item, place).items()}
-        return [as_text(flat.get(key)) for key in names]
-
-    return batched(list(names.values()), ((p, cells(item, p)) for p, item in objects()))
-
-
-def _flatten(item: Any, place: str, prefix: str = "") -> dict[str, Any]:
-    if not isinstance(item, dict):
-        raise InputError(f'{place}: each record must be an object, such as {{"text": "..."}}.')
-    flat: dict[str, Any] = {}
-    for key, value in item.items():
-        nested = isinstance(value, dict)
-        flat |= _flatten(value, place, f"{prefix}{key}.") if nested else {prefix + key: value}
-    return flat
 
 
 READERS = {
     ".csv": _read_csv,
     ".tsv": _read_csv,
     ".txt": _read_csv,
-    ".jsonl": _read_json_lines,
-    ".ndjson": _read_json_lines,
-    ".json": _read_json,
+    ".jsonl": read_json_lines,
+    ".ndjson": read_json_lines,
+    ".json": read_json,
     ".parquet": _read_parquet,
     ".xlsx": _read_xlsx,
 }

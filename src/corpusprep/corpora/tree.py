@@ -15,6 +15,16 @@ from corpusprep.errors import InputError
 
 # Ten times the largest of the named corpora, counting only the files that a reader takes.
 MAX_BYTES = 2 * 2**30
+# zipfile raises RuntimeError for a password, and for a method that it lacks.
+BROKEN_ARCHIVE = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    lzma.LZMAError,
+    zlib.error,
+)
 
 Entry = tuple[str, int, Callable[[], bytes]]  # name, size, and how to read it
 
@@ -38,15 +48,8 @@ def read_members(path: Path, pattern: str) -> Iterator[Member]:
                         "format holds. Check the path, or give the corpus as a table."
                     )
                 yield Member(name, match, read())
-    except (
-        OSError,
-        EOFError,
-        tarfile.TarError,
-        zipfile.BadZipFile,
-        lzma.LZMAError,
-        zlib.error,
-    ) as e:
-        raise InputError(f"{path} cannot be read ({e}). Copy or download it again.") from e
+    except BROKEN_ARCHIVE as error:
+        raise InputError(f"{path} cannot be read ({error}). Copy or download it again.") from error
 
 
 def list_files(path: Path, pattern: str) -> list[Path]:

@@ -47,13 +47,13 @@ class Student(loop.EmotionModel):
 
 
 def train_student(
-    labelled: Path, texts: Path, targets: Path, output: Path, base: str = MINILM
+    labelled: Path, texts: Path, targets: Path, output: Path, device: str, base: str = MINILM
 ) -> None:
     torch.manual_seed(0)
     taught = load_file(targets)
     logits, embeddings = taught["logits"], taught["embeddings"].float()
     embeddings -= embeddings.mean(dim=0)
-    student = Student(base, embeddings.shape[1]).to(choose_device())
+    student = Student(base, embeddings.shape[1]).to(choose_device(device))
     valid = validation_sample(pd.read_parquet(labelled))
     tokens = student.tokenize(pd.read_parquet(texts)["text"])
     valid_tokens = student.tokenize(valid["text"])

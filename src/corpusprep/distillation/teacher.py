@@ -65,12 +65,12 @@ def known_label_loss(logits: Tensor, labels: Tensor) -> Tensor:
     )
 
 
-def train_teacher(labelled: Path, output: Path, base: str = BASE) -> None:
+def train_teacher(labelled: Path, output: Path, device: str, base: str = BASE) -> None:
     torch.manual_seed(0)
     rows = pd.read_parquet(labelled)
     training = balanced_sample(rows[rows["split"] == "train"], SAMPLE)
     valid = validation_sample(rows)
-    teacher = Teacher(base).to(choose_device())
+    teacher = Teacher(base).to(choose_device(device))
     tokens, valid_tokens = teacher.tokenize(training["text"]), teacher.tokenize(valid["text"])
     labels = torch.tensor(training[list(PLUTCHIK)].to_numpy(np.float32))
     offsets = source_offsets(training)
@@ -88,11 +88,11 @@ def train_teacher(labelled: Path, output: Path, base: str = BASE) -> None:
     checkpoint.unlink()
 
 
-def label_texts(weights: Path, texts: Path, output: Path, base: str = BASE) -> None:
+def label_texts(weights: Path, texts: Path, output: Path, device: str, base: str = BASE) -> None:
     """Save the teacher's logits and embedding for each text."""
     teacher = Teacher(base)
     load_model(teacher, weights)
     tokens = teacher.tokenize(pd.read_parquet(texts)["text"])
-    logits, embeddings = teacher.to(choose_device()).infer(tokens)
+    logits, embeddings = teacher.to(choose_device(device)).infer(tokens)
     with atomic(output) as partial:
         save_file({"logits": logits, "embeddings": embeddings.astype(np.float16)}, partial)

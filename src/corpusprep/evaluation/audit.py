@@ -46,6 +46,7 @@ def audit(corpus: Path, others: Mapping[str, Path]) -> dict[str, Any]:
         "rows": rows,
         "rows_audited": len(docs),
         "own_splits": read_provenance(corpus).get("own_splits", True),
+        "without_split": int(docs["split"].isna().sum()),
         "unlabelled": int(docs["label"].isna().sum()),
         "labels": docs["label"].value_counts().to_dict(),
         "labels_by_split": {
@@ -127,6 +128,7 @@ def _findings(result: dict[str, Any]) -> Iterator[str]:
     if sets := result["boilerplate"]:
         yield f'Rows of repeated boilerplate: {count(sets):,}, such as "{sets[0]["excerpt"][:70]}".'
     counts = {
+        "Rows without a split, which experiments leave out": result["without_split"],
         "Blank texts": len(result["blank"]),
         "Texts under two labels": len(result["two_labels"]),
         "Rows in sets of exact duplicates": count(result["exact_duplicates"]),

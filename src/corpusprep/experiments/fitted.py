@@ -18,9 +18,9 @@ from corpusprep.experiments.folds import Fold
 from corpusprep.experiments.recipe import Recipe
 from corpusprep.experiments.variants import Variant
 from corpusprep.files import atomic, write_json
+from corpusprep.pretrained import MODEL_FILES
 
 FORMAT_VERSION = 1
-MODEL_FILES = (".json", ".txt", ".model", ".safetensors")
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corpusprep.annotators.emotion.labels import PLUTCHIK
-from corpusprep.annotators.history import history_fold, speaker_history
+from corpusprep.annotators.history import History, history_fold
 from corpusprep.corpora.source import LIAR_COUNTS
 from corpusprep.corpora.source import fold as fold_name
 from corpusprep.detectors.inputs import Inputs
@@ -63,10 +63,8 @@ class Recipe:
             shipped = _shipped(docs).fillna(pd.DataFrame(saved, docs.index, LIAR_COUNTS))
             columns += [np.log1p(shipped), np.log1p(shipped.sum(axis=1))]
         if self.history:
-            known = pd.DataFrame(self.history)
-            known["date"] = pd.to_datetime(known["date"], utc=True, format="ISO8601")
             rows = docs.assign(fold=-1 if folds is None else folds)
-            columns.append(speaker_history(known, rows, self.classes))
+            columns.append(History([pd.DataFrame(self.history)]).shares(rows, self.classes))
         return np.column_stack(columns).astype(np.float64)
 
 

@@ -10,6 +10,7 @@ import matplotlib
 import pandas as pd
 import pyarrow as pa
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from corpusprep.annotators.emotion.labels import PLUTCHIK
 from corpusprep.corpora.export import write_csv
@@ -26,7 +27,7 @@ LATEX = str.maketrans(
 
 matplotlib.rcParams.update(
     {
-        "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+        "axes.prop_cycle": cycler(color=COLOURS),
         "axes.spines.right": False,
         "axes.spines.top": False,
         "axes.titlesize": 9,

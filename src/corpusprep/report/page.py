@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -47,9 +48,9 @@ def write_report(
     with atomic(exhibits) as partial:
         for kind in ("tables", "figures"):
             (partial / kind).mkdir(parents=True)
-        for group in [*sections.values(), *described.values(), origins, stills]:
-            for exhibit in group:
-                exhibit.save(partial)
+        shown = chain(*sections.values(), *described.values(), origins)
+        for exhibit in [*shown, *stills]:
+            exhibit.save(partial)
 
     templates = Environment(
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined

@@ -9,8 +9,22 @@ from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
+
+
+def share_gpus(workflow: Any, device: str, locks: Path) -> tuple[int, dict[str, Any] | None]:
+    """Return how many GPUs a rule that can use one asks for, and what `claim_card` needs."""
+    if device in ("cpu", "mps"):
+        return 0, None
+    if not (workflow.is_main_process and workflow.local_exec):
+        return 1, None  # the cluster hands them out
+    cards = list_cards()
+    named = device.startswith("cuda:")
+    if cards and "gpu" not in workflow.global_resources:
+        workflow.register_resource("gpu", 1 if named else len(cards))
+    return int(bool(cards)), {"cards": cards, "locks": locks} if cards and not named else None
 
 
 def list_cards() -> list[str]:

@@ -1,6 +1,5 @@
 """`corpusprep run`: Snakemake with our settings, one progress bar and a closing summary."""
 
-import json
 import re
 import subprocess
 import sys
@@ -13,6 +12,8 @@ from corpusprep.bundle import ROOT
 from corpusprep.config import parse_config, read_yaml
 from corpusprep.devices import core_count
 from corpusprep.errors import InputError
+from corpusprep.files import write_json
+from corpusprep.hashing import digest
 from corpusprep.workflow.summary import summarize
 
 STEPS_DONE = re.compile(r"(\d+) of (\d+) steps \(")
@@ -38,18 +39,20 @@ def run(
     config = parse_config(read_yaml(path) | overrides, path)
     if data and not data.is_dir():
         raise InputError(f"--data: {data} is not a folder.")
-    results = (results or config.results.expanduser()).absolute()
+    results = (results or config.results.expanduser()).resolve()
     (results / "logs").mkdir(parents=True, exist_ok=True)
     # Snakemake keeps its record of what ran in its working folder, which therefore follows from
     # the results folder alone. For ./results it is the one that plain `snakemake` uses.
     directory = results.parent if results.name == "results" else results
     overrides["results"] = str(results.relative_to(directory))
-    overrides |= {"data": str(data.absolute())} if data else {}
+    overrides |= {"data": str(data.resolve())} if data else {}
+    # In a file, because --config has no way to quote a path.
+    options = results / "work" / f"options-{digest(overrides)}.json"
+    write_json(overrides, options)
 
     command = [sys.executable, "-m", "snakemake", *extra, "--snakefile", str(ROOT / "Snakefile")]
     command += ["--directory", str(directory), "--workflow-profile", str(PROFILES / "default")]
-    command += ["--configfile", str(path.absolute())]
-    command += ["--config", *(f"{key}={json.dumps(value)}" for key, value in overrides.items())]
+    command += ["--configfile", str(path.absolute()), str(options)]
     if profile:
         command += [
             "--profile",
@@ -68,7 +71,7 @@ def run(
     if steps or not explained or not log.exists():
         log.write_text("".join(lines), "utf-8")
     if process.returncode == 0:
-        print(summarize(results, steps))
+        print(summarize(results, config, steps))
     elif not explained:
         print(
             "".join(lines[-40:]), f"corpusprep: error: a step failed. See {log}.", file=sys.stderr

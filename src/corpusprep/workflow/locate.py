@@ -1,23 +1,19 @@
 """Finding each corpus on disk, downloading it, or going on without it."""
 
-import sys
+import os
 from pathlib import Path
 
 from corpusprep.config import Corpus
 from corpusprep.corpora.download import download, downloaded_path
 from corpusprep.corpora.read import source_files
 from corpusprep.corpora.source import Source
-from corpusprep.errors import InputError
+from corpusprep.errors import InputError, say
 from corpusprep.hashing import digest
-
-
-def say(message: str) -> None:
-    print(f"corpusprep: {message}", file=sys.stderr, flush=True)
 
 
 def locate(name: str, corpus: Corpus, data: Path, downloads: Path, fetch: bool) -> Source | None:
     """Return None for a corpus that is not there and is optional, or is yet to be downloaded."""
-    source = corpus.source(data / corpus.path.expanduser())
+    source = corpus.source(Path(os.path.normpath(data / corpus.path.expanduser())))
     try:
         source_files(source)
         return source

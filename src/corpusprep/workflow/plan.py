@@ -14,33 +14,33 @@ from filelock import FileLock, Timeout
 from corpusprep.annotation.sides import Work
 from corpusprep.annotation.text import BUILT_IN
 from corpusprep.bundle import ROOT
-from corpusprep.code import source_digest
+from corpusprep.code import load_function
 from corpusprep.config import parse_config, read_yaml
 from corpusprep.corpora.read import source_files
 from corpusprep.corpora.records import tidy_label
-from corpusprep.errors import InputError, explain
+from corpusprep.devices import choose_device
+from corpusprep.errors import InputError, explain, say
 from corpusprep.experiments.variants import Sweep
 from corpusprep.workflow import checks
-from corpusprep.workflow.gpus import list_cards
 from corpusprep.workflow.jobs import Job, group_jobs
-from corpusprep.workflow.locate import locate, say
+from corpusprep.workflow.locate import locate
 
+TINY_MB = 10  # with less input, a step on the CPU takes less time than a place in a queue
 RESERVED = (*BUILT_IN, "splits", "emotions", "tagged")
 
 
 class Plan:
     def __init__(self, values: Mapping[str, Any], path: Path, starting: bool = False) -> None:
         """`starting` is true in the one process that runs the workflow for real."""
-        self.folder = path.absolute().parent
+        self.folder = path.absolute().parent.resolve()
         self.config = config = parse_config(values, path)
         self.shown_config = config.model_dump(
             mode="json", exclude_defaults=True, exclude={"results", "data", "device"}
         )
         self.results = config.results
-        self.cards: list[str] = []
         if starting:
             self._take_lock()
-        self.data = data = self.folder / (config.data or Path()).expanduser()
+        self.data = data = (self.folder / (config.data or Path()).expanduser()).resolve()
         downloads = (self.results / "downloads").absolute()
         found = {n: locate(n, c, data, downloads, starting) for n, c in config.corpora.items()}
         self.sources = {name: source for name, source in found.items() if source}
@@ -56,7 +56,17 @@ class Plan:
         own = {name: self._nearby_function(f) for name, f in config.annotators.items()}
         self.annotators = BUILT_IN | own
         self.sides = [*BUILT_IN, "splits", *["emotions"] * bool(self.tagger), *own]
-        self.works = {name: self._work(name) for name in self.sources}
+        sizes = {
+            n: sum(f.stat().st_size for f in source_files(s)) / 2**20
+            for n, s in self.sources.items()
+        }
+        self.works = {
+            name: Work(
+                self.results / "work" / "corpora" / name, math.ceil(mb / config.shard_mb) or 1
+            )
+            for name, mb in sizes.items()
+        }
+        self.tiny = sum(sizes.values()) < TINY_MB
 
         self.experiments: dict[str, list[Sweep]] = {}
         for name, experiment in config.experiments.items():
@@ -77,7 +87,8 @@ class Plan:
         for name, glance in glances.items():
             checks.check_positive(name, self.positives[name], glance)
         checks.check_variants([sweep.variant for sweep in sweeps], glances, self.tagger)
-        source_digest(*self.annotators.values())
+        for name in self.config.annotators:
+            load_function(self.annotators[name])
         fits = checks.count_fits(sweeps, glances)
         absent = [name for name in self.config.corpora if name not in self.sources]
         without = f" Not here: {', '.join(absent)}." if absent else ""
@@ -99,13 +110,6 @@ class Plan:
         """The other corpora on which detectors trained on this one are tested."""
         variants = [sweep.variant for sweeps in self.experiments.values() for sweep in sweeps]
         return sorted({v.test for v in variants if v.train == corpus} - {corpus})
-
-    def _work(self, name: str) -> Work:
-        size = sum(path.stat().st_size for path in source_files(self.sources[name]))
-        return Work(
-            self.results / "work" / "corpora" / name,
-            max(1, math.ceil(size / 2**20 / self.config.shard_mb)),
-        )
 
     def _nearby(self, name: str) -> str:
         """A model's folder or an annotator's file may be given from the config's folder."""
@@ -130,19 +134,19 @@ class Plan:
             shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink(missing_ok=True)
 
 
-def load_plan(workflow: Any, overrides: Mapping[str, Any]) -> Plan:
+def load_plan(workflow: Any) -> Plan:
     """For the Snakefile. A user's config replaces the demo's, where `configfile:` would merge."""
-    path = Path((workflow.overwrite_configfiles or [ROOT / "config.yaml"])[0])
+    paths = [Path(path) for path in workflow.overwrite_configfiles or [ROOT / "config.yaml"]]
     main = workflow.is_main_process
     try:
-        plan = Plan(read_yaml(path) | dict(overrides), path, main and not workflow.dryrun)
+        values = {key: value for path in paths for key, value in read_yaml(path).items()}
+        values |= workflow.config_settings.config
+        plan = Plan(values, paths[0], main and not workflow.dryrun)
         if main:
             plan.check()
+        if main and workflow.local_exec and plan.config.device != "auto":
+            choose_device(plan.config.device)
     except (InputError, OSError) as error:
         print(explain(error), file=sys.stderr, flush=True)
         os._exit(2)  # Snakemake would dress any exception, even SystemExit, in a traceback
-    if main and workflow.local_exec and plan.config.device in ("auto", "cuda"):
-        plan.cards = list_cards()
-        if plan.cards and "gpu" not in workflow.global_resources:
-            workflow.register_resource("gpu", len(plan.cards))
     return plan

@@ -4,30 +4,35 @@ import csv
 from pathlib import Path
 from statistics import fmean
 
+from corpusprep.config import Config
+
 SHOWN_VARIANTS = 40
-OUTPUTS = {
-    "corpora": "annotated corpora",
-    "audits": "what would make a score misleading",
-    "predictions": "every test prediction",
-    "models": "detectors for `corpusprep predict`",
-    "fits.csv": "every fit's validation scores",
+ALWAYS = {
+    "report.html": "all of it, for a reader",
+    "exhibits/": "its tables and figures, for a paper",
+    "audits/": "what would make a score misleading",
+}
+WITH_EXPERIMENTS = {
     "metrics.csv": "test scores by variant and seed",
     "comparisons.csv": "paired differences, with intervals",
-    "exhibits": "tables and figures for a paper",
-    "report.html": "all of it, for a reader",
+    "fits.csv": "every fit's validation scores",
+    "predictions/": "every test prediction",
+    "models/": "detectors for `corpusprep predict`",
 }
 
 
-def summarize(results: Path, steps: int) -> str:
-    lines = _scores(results / "metrics.csv") if steps and (results / "metrics.csv").exists() else []
-    lines.append(
-        f"Ran {steps} steps. In {results}:" if steps else f"Nothing to be done. In {results}:"
-    )
-    for name, meaning in OUTPUTS.items():
-        if (path := results / name).exists():
-            names = sorted(entry.stem for entry in path.glob("[!.]*")) if name == "corpora" else []
-            lines.append(f"  {name:<17}{meaning}{': ' * bool(names)}{', '.join(names)}")
-    return "\n".join(lines)
+def summarize(results: Path, config: Config, steps: int) -> str:
+    """The folder may also hold an earlier config's results, which are not listed."""
+    corpora = [
+        name for name in config.corpora if (results / "corpora" / f"{name}.parquet").exists()
+    ]
+    outputs = {**ALWAYS, "corpora/": f"annotated: {', '.join(corpora)}"}
+    lines = []
+    if config.experiments and (results / "metrics.csv").exists():
+        outputs |= WITH_EXPERIMENTS
+        lines = _scores(results / "metrics.csv") if steps else []
+    lines.append(f"{f'Ran {steps} steps' if steps else 'Nothing to be done'}. In {results}:")
+    return "\n".join([*lines, *(f"  {name:<17}{meaning}" for name, meaning in outputs.items())])
 
 
 def _scores(metrics: Path) -> list[str]:

@@ -28,9 +28,11 @@ class Memory:
         self.scores = np.full((len(self.keys), len(PLUTCHIK)), np.nan, np.float32)
         self.tagged = 0
         for path in sorted(self.folder.glob("*.parquet")) if len(keys) else []:
-            saved = pq.ParquetFile(path).read()
-            scores = saved["scores"].combine_chunks().flatten().to_numpy()
-            self._remember(saved["key"].to_numpy(), scores.reshape(len(saved), -1))
+            with pq.ParquetFile(path) as file:
+                saved = file.read(["key"])["key"].to_numpy()
+                if self._find(saved)[1].any():
+                    scores = file.read(["scores"])["scores"].combine_chunks().flatten().to_numpy()
+                    self._remember(saved, scores.reshape(len(saved), -1))
 
     def score(self, texts: Sequence[str], advance: Callable[[int], object]) -> Floats:
         """Return a row for each text, NaN for a blank one, and call `advance` as rows get done."""
@@ -56,10 +58,14 @@ class Memory:
         with atomic(self.folder / f"{uuid.uuid4().hex}.parquet") as partial:
             pq.write_table(pa.table({"key": keys, "scores": vectors}), partial)
 
+    def _find(self, keys: Keys) -> tuple[np.ndarray, np.ndarray]:
+        """Where each key would be among ours, and whether it is."""
+        rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return rows, self.keys[rows] == keys
+
     def _remember(self, keys: Keys, scores: Floats) -> None:
         if scores.shape[1] > self.scores.shape[1]:  # the first rows with embeddings
             self.scores = np.full((len(self.keys), scores.shape[1]), np.nan, np.float32)
-        rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        wanted = self.keys[rows] == keys
+        rows, wanted = self._find(keys)
         self.scores[rows[wanted]] = scores[wanted]
         self.known[rows[wanted]] = True

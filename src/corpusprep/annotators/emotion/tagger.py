@@ -16,7 +16,7 @@ from corpusprep.annotators.emotion.labels import EKMAN, PLUTCHIK
 from corpusprep.annotators.emotion.settings import TaggerSettings, emotion_outputs, read_config
 from corpusprep.annotators.emotion.windows import Window, Windows
 from corpusprep.devices import choose_device
-from corpusprep.hashing import file_digest
+from corpusprep.hashing import digest, file_digest
 
 Floats = NDArray[np.float32]
 
@@ -53,7 +53,7 @@ class Tagger:
         self.windows = Windows(tokenizer, size, settings.max_tokens)
         self.identity = {
             "model": "corpusprep" if ours else model,
-            "weights": _weights_digest(model),
+            "files": _files_digest(model),
             "precision": precision,
             "max_tokens": settings.max_tokens,
             "labels": settings.labels,
@@ -113,6 +113,7 @@ def emotion_columns(scores: Floats, with_embeddings: bool = False) -> dict[str, 
     return columns
 
 
-def _weights_digest(model: str) -> str:
-    files = sorted(pretrained.fetch(model, "config.json").parent.glob("*.safetensors"))
-    return " ".join(map(file_digest, files))
+def _files_digest(model: str) -> str:
+    """Of the weights, the config and the tokenizer: a change to any of them changes the scores."""
+    files = sorted(pretrained.fetch(model, "config.json").parent.iterdir())
+    return digest([file_digest(file) for file in files if file.suffix in pretrained.MODEL_FILES])

@@ -1,0 +1,98 @@
+"""JSON Lines and JSON as flat rows. A nested field goes by its dotted name."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from corpusprep.corpora.decoding import read_lines
+from corpusprep.corpora.rows import Batch, as_text, batched
+from corpusprep.corpora.source import Source, fold
+from corpusprep.errors import InputError
+
+MAX_JSON_CHARACTERS = 2**29
+
+Objects = Iterator[tuple[str, Any]]  # each with its place
+
+
+def read_json_lines(source: Source) -> Iterator[Batch]:
+    def objects() -> Objects:
+        for number, line in enumerate(read_lines(source.path, source.encoding), 1):
+            if line.strip():
+                yield f"{source.path}, line {number}", parse_json(line, str(source.path), number)
+
+    return _flat_rows(objects)
+
+
+def read_json(source: Source) -> Iterator[Batch]:
+    lines: list[str] = []
+    size = 0
+    for line in read_lines(source.path, source.encoding):
+        if len(lines) == 1 and line.strip() and _is_object(lines[0]):
+            return read_json_lines(source)
+        if (size := size + len(line)) > MAX_JSON_CHARACTERS:
+            raise InputError(f"{source.path} is too large to be read whole. Save it as JSON Lines.")
+        lines.append(line)
+    records = _records(parse_json("".join(lines), str(source.path)), source)
+    return _flat_rows(lambda: ((f"{source.path}, record {n}", r) for n, r in enumerate(records, 1)))
+
+
+def parse_json(text: str | bytes, name: str, line: int | None = None) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        line = line or getattr(error, "lineno", 1)
+        raise InputError(
+            f"{name}, line {line}: not valid JSON ({getattr(error, 'msg', error)}). Mend it. "
+            "In a .jsonl file each line is one whole object; anything else must end in .json."
+        ) from error
+
+
+def _is_object(line: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        return isinstance(json.loads(line, strict=False), dict)
+    return False
+
+
+def _records(whole: Any, source: Source) -> list[Any]:
+    """A list of objects; one object; pandas' columns; or the only list in {"data": [...]}."""
+    if isinstance(whole, list):
+        return whole
+    named = {fold(key): value for key, value in whole.items()} if isinstance(whole, dict) else {}
+    text = named.get(fold(source.text[0]))
+    if isinstance(text, str):
+        return [whole]
+    if isinstance(text, dict) and all(isinstance(column, dict) for column in whole.values()):
+        return [{name: column.get(row) for name, column in whole.items()} for row in text]
+    lists = [value for value in named.values() if isinstance(value, list)]
+    if len(lists) != 1:
+        raise InputError(f'{source.path} must hold one list of objects: [{{"text": "..."}}, ...].')
+    return lists[0]
+
+
+def _flat_rows(objects: Callable[[], Objects]) -> Iterator[Batch]:
+    # Any object may bring a new key, so the columns take a pass of their own.
+    names: dict[str, str] = {}
+    for place, item in objects():
+        keys = _flatten(item, place)
+        folded = {fold(key): key.strip().encode(errors="replace").decode() for key in keys}
+        if len(folded) < len(keys):
+            raise InputError(f"{place}: two keys differ only in case or spacing. Rename one.")
+        if not folded.keys() <= names.keys():
+            names |= {key: name for key, name in folded.items() if key not in names}
+
+    def cells(item: Any, place: str) -> list[str | None]:
+        flat = {fold(key): value for key, value in _flatten(item, place).items()}
+        return [as_text(flat.get(key)) for key in names]
+
+    return batched(list(names.values()), ((p, cells(item, p)) for p, item in objects()))
+
+
+def _flatten(item: Any, place: str, prefix: str = "") -> dict[str, Any]:
+    if not isinstance(item, dict):
+        raise InputError(f'{place}: each record must be an object, such as {{"text": "..."}}.')
+    flat: dict[str, Any] = {}
+    for key, value in item.items():
+        nested = isinstance(value, dict)
+        flat |= _flatten(value, place, f"{prefix}{key}.") if nested else {prefix + key: value}
+    return flat
