@@ -17,8 +17,6 @@ from corpusprep.experiments.recipe import learn_recipe
 from corpusprep.experiments.texts import Texts
 from corpusprep.experiments.variants import expand, resolve
 
-NO_STOPPING = {"epochs": 12, "batch_size": 16}
-
 
 def run(docs, fold=0, seed=0, checkpoint=None, **settings):
     """Return the fitted detector, its fold, and its predictions for the test rows."""
@@ -40,7 +38,7 @@ def accuracy(docs, **settings):
 
 @pytest.fixture(scope="module")
 def frame():
-    return posts(300).assign(speaker=np.resize(list("abcdefg"), 300))
+    return posts(600).assign(speaker=np.resize(list("abcdefg"), 600))
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +52,7 @@ def test_every_model_learns_a_separable_task_and_its_folder_predicts_alone(
 ):
     backbone = shutil.copytree(tiny_model(), tmp_path / "backbone")
     settings = {"model": model, "backbone": str(backbone), "aux": "ekman", "learning_rate": 2e-3}
-    fitted, fold, predicted = run(docs, **settings, **NO_STOPPING)
+    fitted, fold, predicted = run(docs, **settings, batch_size=16, epochs=30)
     assert (predicted["predicted"] == docs["label"].iloc[fold.test].to_numpy()).mean() >= 0.9
     fitted.save(tmp_path / "model", None)
     shutil.rmtree(backbone)
@@ -68,8 +66,11 @@ def test_adaptation_recovers_what_a_shift_takes_away():
     source.loc[source["label"] == "real", "text"] += sign_off
     target["text"] += sign_off
     docs = documents(source, target)
-    assert accuracy(docs, model="lstm", epochs=20) < 0.6
-    assert accuracy(docs, model="lstm", epochs=20, adapt=True, adversary_weight=0.5) > 0.9
+    assert accuracy(docs, model="lstm", epochs=20, batch_size=16) < 0.6
+    assert (
+        accuracy(docs, model="lstm", epochs=20, batch_size=16, adapt=True, adversary_weight=0.5)
+        > 0.9
+    )
 
 
 @pytest.mark.parametrize(
@@ -149,7 +150,7 @@ def test_training_stops_early_but_never_before_the_reversal_is_strong():
 
 
 def test_auxiliary_targets(docs):
-    docs = docs.assign(domain=np.resize(["a", "b", None], 300), emotion_anger=0.3, emotion_joy=0.1)
+    docs = docs.assign(domain=np.resize(["a", "b", None], 600), emotion_anger=0.3, emotion_joy=0.1)
     docs[[f"emotion_{e}" for e in ("disgust", "fear", "sadness", "surprise")]] = 0.0
     fold = make_folds(docs, resolve({"train": "a"}), 0)[0]
 
@@ -159,7 +160,7 @@ def test_auxiliary_targets(docs):
     ekman, shuffled = targets(aux="ekman")[fold.train], targets(aux="shuffled")[fold.train]
     assert (ekman.sum(axis=0) == shuffled.sum(axis=0)).all()
     assert (ekman == shuffled).all(axis=1).mean() < 0.5
-    assert targets(aux="plutchik").shape == (300, 8)
+    assert targets(aux="plutchik").shape == (600, 8)
     assert targets(aux="ekman", soft_targets=True)[0] == pytest.approx([0.75, 0, 0, 0.25, 0, 0])
     assert targets(aux="domain")[:3].tolist() == [[1, 0], [0, 1], [0, 0]]
 

@@ -35,8 +35,9 @@ def browse(page, folder):
     offline = "--host-resolver-rules=MAP * ~NOTFOUND"
     command = [browser, *options.split(), *files, offline, page.as_uri()]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    hints = re.compile("GL Driver Message|Canvas2D: Multiple readback")  # on speed, not errors
     console = [
-        line for line in done.stderr.splitlines() if ":CONSOLE" in line and "GL Driver" not in line
+        line for line in done.stderr.splitlines() if ":CONSOLE" in line and not hints.search(line)
     ]
     events = [
         event.get("params", {}) for event in json.loads((folder / "net.json").read_text())["events"]

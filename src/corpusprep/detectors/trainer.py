@@ -42,6 +42,7 @@ class Task:
 class Progress:
     epochs: int = 0
     best_epoch: int = 0
+    one_answer: bool = False  # it gives every text the same label, so learning has yet to start
     best_score: list[float] = field(default_factory=lambda: [-math.inf])
 
 
@@ -56,7 +57,8 @@ def train(detector: Detector, task: Task, seed: int, checkpoint: Path | None = N
     while not trainer.finished(progress):
         trainer.run_epoch(progress.epochs, seed)
         progress.epochs += 1
-        if progress.epochs >= trainer.ramp and (score := trainer.validate()) > progress.best_score:
+        score, progress.one_answer = trainer.validate()
+        if progress.epochs >= trainer.ramp and score > progress.best_score:
             progress.best_epoch, progress.best_score = progress.epochs, score
             best = trained_weights(detector)
         if checkpoint and time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
@@ -98,7 +100,7 @@ class _Trainer:
 
     def finished(self, progress: Progress) -> bool:
         stalled = progress.best_epoch and progress.epochs - progress.best_epoch >= PATIENCE
-        long_enough = progress.epochs * self.steps >= MIN_STEPS
+        long_enough = progress.epochs * self.steps >= MIN_STEPS and not progress.one_answer
         return progress.epochs >= self.epochs or bool(stalled and long_enough)
 
     def run_epoch(self, epoch: int, seed: int) -> None:
@@ -151,12 +153,12 @@ class _Trainer:
                 loss = loss - a * guesses[:, corpus].mean() / 2
         return loss
 
-    def validate(self) -> list[float]:
-        """Macro-F1, and the log-likelihood to break its ties."""
+    def validate(self) -> tuple[list[float], bool]:
+        """Macro-F1 with the log-likelihood to break its ties; and whether all guesses are equal."""
         labels = self.task.valid_labels
         shares = self.detector.probabilities(self.task.inputs, self.task.valid)
+        guesses = shares.argmax(axis=1)
         # A label that training never saw is -1, and always counts as missed.
-        likelihood = np.log(shares[np.arange(len(labels)), labels].clip(min=1e-9))[
-            labels >= 0
-        ].sum()
-        return [float(f1_score(labels, shares.argmax(axis=1), average="macro")), float(likelihood)]
+        likelihoods = np.log(shares[np.arange(len(labels)), labels].clip(min=1e-9))[labels >= 0]
+        score = [float(f1_score(labels, guesses, average="macro")), float(likelihoods.sum())]
+        return score, len(set(guesses)) == 1

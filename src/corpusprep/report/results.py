@@ -65,7 +65,7 @@ def load_outcomes(folder: Path, experiments: Sequence[str]) -> Outcomes:
         for table in ("metrics", "fits", "comparisons")
     )
     seeds = metrics.groupby(["experiment", "variant"])
-    summary = seeds[SCORES].mean().join(seeds[SCORES].std(), rsuffix="_sd")
+    summary = seeds[SCORES].mean().join(seeds[SCORES].std().add_suffix("_sd"))
     summary = summary.assign(seeds=seeds.size(), **seeds[["n_test", "positive"]].first())
     variants = rank_variants(metrics).join(summary, on=["experiment", "variant"])
     paths = [folder / "predictions" / f"{name}.parquet" for name in experiments]
