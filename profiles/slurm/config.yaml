@@ -2,6 +2,7 @@
 # Copy this folder to name an account or a partition; docs/cluster.md shows how.
 executor: slurm
 jobs: 100
+cores: 400
 # Each retry doubles a job's memory and time, and a fit goes on from its last epoch.
 retries: 2
 latency-wait: 60

@@ -14,7 +14,8 @@ pytestmark = pytest.mark.skipif(
 
 def jobs(*options):
     """Each job's id, comment (which names its rule), state, memory, time limit and GPUs."""
-    command = ["squeue", "--noheader", "--format", "%i|%k|%T|%m|%l|%b", *options]
+    fields = "JobID:|,Comment:|,State:|,MinMemory:|,TimeLimit:|,tres-per-job:"
+    command = ["squeue", "--noheader", "--Format", fields, *options]
     return [line.split("|") for line in subprocess.check_output(command, text=True).splitlines()]
 
 

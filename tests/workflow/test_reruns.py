@@ -28,6 +28,28 @@ import pyarrow as pa, pyarrow.compute as pc
 def dots(docs):
     return pa.table({"id": docs["id"], "n_dots": pc.count_substring(docs["text"], ".")})
 """
+PRETEND_CARDS = """
+import os, sys, time
+from corpusprep.workflow import gpus
+gpus.list_cards = lambda: ["GPU-a", "GPU-b"]
+
+def note(sign):
+    with open("cards.log", "a") as log:
+        print(sign + os.environ["CUDA_VISIBLE_DEVICES"], file=log)
+
+if "load_and_tag" in " ".join(sys.orig_argv):
+    from corpusprep.annotation import emotions
+    tag_shard = emotions.tag_shard
+
+    def noting(*arguments):
+        note("+")
+        for _ in range(300):  # until another job has a card too
+            time.sleep(0.1 * (open("cards.log").read().count("+") < 2))
+        tag_shard(*arguments)
+        note("-")
+
+    emotions.tag_shard = noting
+"""
 AFTER_JOIN = {"join", "audit", "project_embeddings", "report"}
 AFTER_FIT = {"fit_detectors", "collect", "score", "report"}
 
@@ -142,3 +164,26 @@ def test_jobs_at_the_same_time_get_a_card_each(tmp_path, monkeypatch):
             assert os.environ["CUDA_VISIBLE_DEVICES"] == "GPU-b"
     with claim_card(cards, tmp_path):
         assert os.environ["CUDA_VISIBLE_DEVICES"] == "GPU-a"
+
+
+def test_a_workstation_runs_one_job_on_each_card_at_once(tmp_path):
+    """Two cards are pretended, and each job notes the one that it was given."""
+    (tmp_path / "sitecustomize.py").write_text(PRETEND_CARDS)
+    posts().to_csv(tmp_path / "posts.csv", index=False)
+    corpora = {name: {"path": "posts.csv"} for name in "abc"}
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump({"corpora": corpora}))
+    targets = [f"results/work/corpora/{name}/emotions/0.parquet" for name in corpora]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    corpusprep("run", "--cores", "3", "--", *targets, cwd=tmp_path, env=environment)
+    events = (tmp_path / "cards.log").read_text().split()
+    assert sorted(events[:2]) == ["+GPU-a", "+GPU-b"]
+    assert (len(events), events[2][0]) == (6, "-")
+
+
+def test_a_dry_run_downloads_nothing_and_an_absent_device_stops_a_real_one(tmp_path):
+    posts().to_csv(tmp_path / "posts.csv", index=False)
+    far = {"path": "far.csv", "url": "http://127.0.0.1:0/far.csv"}
+    assert "read" in planned(tmp_path, {"corpora": {"a": {"path": "posts.csv"}, "far": far}})
+    (tmp_path / "config.yaml").write_text("corpora: {a: {path: posts.csv}}")
+    assert "no device 'cuda:99'" in corpusprep("run", "--device", "cuda:99", cwd=tmp_path, status=2)
+    assert list(tmp_path.rglob("*.parquet")) == []

@@ -109,11 +109,11 @@ rule tag_emotions:
         LOGS / "tag_emotions" / "{corpus}.{shard}.log",
     benchmark:
         TIMES / "tag_emotions" / "{corpus}.{shard}.tsv"
-    threads: 4
+    threads: gpus.threads
     resources:
         mem_mb=growing(4000),
         runtime=growing(60),
-        gpu=GPU,
+        gpu=gpus.wanted,
     params:
         call=call(
             "annotation.emotions:load_and_tag",
@@ -121,7 +121,7 @@ rule tag_emotions:
             tagger=TAGGER,
             watch=lambda w: SHIPPED or identity(TAGGER.model),
         ),
-        files=files(work=work, device=plan.config.device, gpus=CARDS),
+        files=files(work=work, device=plan.config.device, gpus=gpus.to_claim),
     shell:
         STEP
 

@@ -10,8 +10,8 @@ from corpusprep.corpora.read import source_stamp
 from corpusprep.hashing import file_digest
 from corpusprep.pretrained import identity
 from corpusprep.workflow.calls import STEP, call, files
-from corpusprep.workflow.gpus import share_gpus
-from corpusprep.workflow.plan import load_plan
+from corpusprep.workflow.gpus import Gpus
+from corpusprep.workflow.plan import check_device, load_plan
 
 plan = load_plan(workflow)
 PYTHON = sys.executable
@@ -19,7 +19,11 @@ RESULTS = plan.results
 WORK = RESULTS / "work"
 LOGS = RESULTS / "logs"
 TIMES = RESULTS / "benchmarks"
-GPU, CARDS = share_gpus(workflow, plan.config.device, WORK / "gpus")
+gpus = Gpus(workflow, plan.config.device, WORK / "gpus")
+
+
+onstart:
+    check_device(workflow, plan.config.device)
 
 
 wildcard_constraints:

@@ -19,11 +19,11 @@ for kind in ("baselines", "detectors"):
         benchmark:
             TIMES / f"fit_{kind}" / "{experiment}" / "{job}.tsv"
         # Small models run fastest as one single-threaded job per core.
-        threads: lambda w, job=job: 4 if job(w).variant.fine_tunes else 1
+        threads: lambda w, job=job: gpus.threads(w) if job(w).variant.fine_tunes else 1
         resources:
             mem_mb=growing(8000),
             runtime=growing(240),
-            gpu=GPU * (kind == "detectors"),
+            gpu=gpus.wanted if kind == "detectors" else 0,
         params:
             call=call(
                 "experiments.job:run_job",
@@ -37,7 +37,7 @@ for kind in ("baselines", "detectors"):
                 folder=lambda w: WORK / "experiments" / w.experiment / "fits",
                 frozen=WORK / "frozen",
                 device=plan.config.device,
-                gpus=CARDS if kind == "detectors" else None,
+                gpus=gpus.to_claim if kind == "detectors" else None,
             ),
         shell:
             STEP

@@ -23,7 +23,7 @@ STAGES = {
     "score_tagger": ("card:write_scores", {**LABELLED, "weights": "emotion.safetensors"}, "scores.md"),
 }
 ON_GPU = ("train_teacher", "label_texts", "train_student")
-DEVICE = {"device": plan.config.device, "gpus": CARDS}
+DEVICE = {"device": plan.config.device, "gpus": gpus.to_claim}
 
 
 rule train_tagger:
@@ -69,7 +69,7 @@ for name, (function, needs, makes) in STAGES.items():
         resources:
             mem_mb=growing(6000),
             runtime=growing(120),
-            gpu=GPU if name in ON_GPU else 0,
+            gpu=gpus.wanted if name in ON_GPU else 0,
         params:
             call=call(f"distillation.{function}", **corpora),
             files=files(*needs, "output", **(DEVICE if name in ON_GPU else {})),

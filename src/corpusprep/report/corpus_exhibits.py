@@ -75,7 +75,7 @@ def _emotions(name: str, docs: pd.DataFrame) -> Iterator[Table | Picture]:
         ax.set(title=scheme.capitalize() + effect, ylabel="% of the label's texts")
         ax.set_xticks(range(len(shares)), shares.index, rotation=30, ha="right")
         tables.append(shares.set_axis([f"{scheme}: {emotion}" for emotion in shares.index]))
-    axes[-1].legend(bars, list(shares), fontsize=8)
+    axes[-1].legend(bars, list(shares), fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
     note = "Model-labelled emotions. Cramér's V runs from 0 (the same under every label) to 1."
     yield Picture.of(f"emotions-{name}", "Emotion by label", figure, note)
     frame = pd.concat(tables).reset_index(names="Emotion", allow_duplicates=True)

@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from importlib.metadata import version
 from itertools import cycle
 from pathlib import Path
@@ -14,17 +15,39 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 
-def share_gpus(workflow: Any, device: str, locks: Path) -> tuple[int, dict[str, Any] | None]:
-    """Return how many GPUs a rule that can use one asks for, and what `claim_card` needs."""
-    if device in ("cpu", "mps"):
-        return 0, None
-    if not (workflow.is_main_process and workflow.local_exec):
-        return 1, None  # the cluster hands them out
-    cards = list_cards()
-    named = device.startswith("cuda:")
-    if cards and "gpu" not in workflow.global_resources:
-        workflow.register_resource("gpu", 1 if named else len(cards))
-    return int(bool(cards)), {"cards": cards, "locks": locks} if cards and not named else None
+class Gpus:
+    """What the rules ask about GPUs. Snakemake names its executor only after it has read them."""
+
+    def __init__(self, workflow: Any, device: str, locks: Path) -> None:
+        self.workflow, self.device, self.locks = workflow, device, locks
+
+    @cached_property
+    def cards(self) -> list[str] | None:
+        """This machine's cards, or None where a cluster hands them out."""
+        if self.device in ("cpu", "mps"):
+            return []
+        if not (self.workflow.is_main_process and self.workflow.local_exec):
+            return None
+        cards = list_cards()
+        if cards and "gpu" not in self.workflow.global_resources:
+            self.workflow.register_resource("gpu", 1 if ":" in self.device else len(cards))
+        return cards
+
+    def wanted(self, wildcards: Any) -> int:
+        """A rule's `gpu` resource."""
+        return int(self.cards != [])
+
+    def threads(self, wildcards: Any) -> int:
+        """For a heavy job: four, or fewer if a job on every card would not fit the cores."""
+        return max(1, min(4, self.workflow.cores // len(self.cards))) if self.cards else 4
+
+    def to_claim(self, wildcards: Any) -> dict[str, Any] | None:
+        """What `claim_card` needs, unless the device names its own card."""
+        return (
+            {"cards": self.cards, "locks": self.locks}
+            if self.cards and ":" not in self.device
+            else None
+        )
 
 
 def list_cards() -> list[str]:

@@ -4,7 +4,8 @@ import math
 import os
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -138,15 +139,26 @@ def load_plan(workflow: Any) -> Plan:
     """For the Snakefile. A user's config replaces the demo's, where `configfile:` would merge."""
     paths = [Path(path) for path in workflow.overwrite_configfiles or [ROOT / "config.yaml"]]
     main = workflow.is_main_process
-    try:
+    with _explained():
         values = {key: value for path in paths for key, value in read_yaml(path).items()}
         values |= workflow.config_settings.config
-        plan = Plan(values, paths[0], main and not workflow.dryrun)
+        plan = Plan(values, paths[0], main and not workflow.output_settings.dryrun)
         if main:
             plan.check()
-        if main and workflow.local_exec and plan.config.device != "auto":
-            choose_device(plan.config.device)
+    return plan
+
+
+def check_device(workflow: Any, device: str) -> None:
+    """For `onstart`, by when it is known whether the jobs run on this machine."""
+    if workflow.local_exec and device != "auto":
+        with _explained():
+            choose_device(device)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
     except (InputError, OSError) as error:
         print(explain(error), file=sys.stderr, flush=True)
         os._exit(2)  # Snakemake would dress any exception, even SystemExit, in a traceback
-    return plan
