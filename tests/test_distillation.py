@@ -6,7 +6,7 @@ import torch
 from corpusprep.annotators.emotion.labels import PLUTCHIK
 from corpusprep.distillation.publish import calibrate
 from corpusprep.distillation.sources import balanced_sample, read_sources
-from corpusprep.distillation.teacher import known_label_loss
+from corpusprep.distillation.supervised import known_label_loss
 
 HEADLINES = "id\theadline\tdominant_emotion\tother_emotions\n"
 HEADLINES += "a1\tHeld out\tpride\tnone\na4\tFor tuning\tguilt\tnone\naf\tMixed\tfear\tannoyance\n"

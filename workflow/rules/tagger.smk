@@ -19,10 +19,11 @@ STAGES = {
         {**LABELLED, "texts": "texts.parquet", "targets": "targets.safetensors"},
         "student.safetensors",
     ),
-    "publish_tagger": ("publish:publish", {**LABELLED, "weights": "student.safetensors"}, "emotion.safetensors"),
+    "finish_student": ("student:finish_student", {**LABELLED, "weights": "student.safetensors"}, "finished.safetensors"),
+    "publish_tagger": ("publish:publish", {**LABELLED, "weights": "finished.safetensors"}, "emotion.safetensors"),
     "score_tagger": ("card:write_scores", {**LABELLED, "weights": "emotion.safetensors"}, "scores.md"),
 }
-ON_GPU = ("train_teacher", "label_texts", "train_student")
+ON_GPU = ("train_teacher", "label_texts", "train_student", "finish_student")
 DEVICE = {"device": plan.config.device, "gpus": gpus.to_claim}
 
 

@@ -1,26 +1,25 @@
 """The training loop that teacher and student share."""
 
 import logging
-import math
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
 from corpusprep.batching import Rows, budget_batches, pad, shuffled_batches
 from corpusprep.checkpoints import load_checkpoint, save_checkpoint
-from corpusprep.distillation.scores import Scores
+from corpusprep.distillation.scores import Scores, summarize
 
 log = logging.getLogger(__name__)
 
 MAX_TOKENS = 64
 BATCH_SIZE = 32
-CHECKPOINTS = 8
-HEAD_RATE = 1e-3
+CHECKPOINT_STEPS = 500
 WARM_UP = 0.05
 
 Tokens = Sequence[Sequence[int]]
@@ -58,13 +57,13 @@ def train(
     model: EmotionModel,
     tokens: Tokens,
     loss: Callable[[Rows], Tensor],
-    validate: Callable[[], dict[str, float]],
+    valid: pd.DataFrame,
     *,
-    rate: float,
+    rates: tuple[float, float],
     epochs: int,
     checkpoint: Path,
 ) -> None:
-    """Train with a warm-up and a linear decay, resuming from `checkpoint` if it exists."""
+    """`rates` are the encoder's and the heads' peaks. A killed run resumes from `checkpoint`."""
     rng = np.random.default_rng(0)
     lengths = [len(row) for row in tokens]
     batches = [rows for _ in range(epochs) for rows in shuffled_batches(lengths, BATCH_SIZE, rng)]
@@ -75,13 +74,15 @@ def train(
 
     for step in tqdm(range(start, len(batches)), mininterval=60):
         share = min((step + 1) / len(batches) / WARM_UP, (1 - step / len(batches)) / (1 - WARM_UP))
-        for group, peak in zip(optimizer.param_groups, (rate, HEAD_RATE), strict=True):
+        for group, peak in zip(optimizer.param_groups, rates, strict=True):
             group["lr"] = peak * share
         model.train()
         loss(batches[step]).backward()
         nn.utils.clip_grad_norm_(pretrained + fresh, 1.0)
         optimizer.step()
         optimizer.zero_grad()
-        if (len(batches) - 1 - step) % math.ceil(len(batches) / CHECKPOINTS) == 0:
-            log.info("step %d: %s", step + 1, {k: round(v, 3) for k, v in validate().items()})
+        if (len(batches) - 1 - step) % CHECKPOINT_STEPS == 0:
+            scores = summarize(valid, model.infer(model.tokenize(valid["text"]))[0])
+            log.info("step %d: %s", step + 1, {k: round(v, 3) for k, v in scores.items()})
             save_checkpoint(checkpoint, model, optimizer, {"step": step + 1})
+    checkpoint.unlink()

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from sklearn.linear_model import LogisticRegression
 
 from corpusprep.annotators.emotion.assemble import word_embeddings, words_digest
@@ -16,17 +16,15 @@ from corpusprep.checkpoints import trained_weights
 from corpusprep.distillation.loop import MAX_TOKENS
 from corpusprep.distillation.scores import Scores
 from corpusprep.distillation.sources import HEADLINES
-from corpusprep.distillation.student import Student
+from corpusprep.distillation.student import load_student
 from corpusprep.files import atomic
 
-# Each source's share of the calibration. News is what the tagger is for; BRIGHTER has few rows.
-CALIBRATION_SHARES = {HEADLINES: 0.4, "goemotions": 0.25, "xed": 0.25, "brighter": 0.1}
+# Each source's share of the calibration. XED has the most even mix of emotions; BRIGHTER few rows.
+CALIBRATION_SHARES = {HEADLINES: 0.25, "goemotions": 0.25, "xed": 0.4, "brighter": 0.1}
 
 
 def publish(labelled: Path, weights: Path, output: Path, base: str = MINILM) -> None:
-    trained = load_file(weights)
-    student = Student(base, hint_size=len(trained["hint.bias"]))
-    student.load_state_dict(trained, strict=False)
+    student = load_student(weights, base)
     valid = pd.read_parquet(labelled).query("split == 'valid'")
     slopes, intercepts = calibrate(valid, student.infer(student.tokenize(valid["text"]))[0])
 

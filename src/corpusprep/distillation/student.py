@@ -15,15 +15,17 @@ from corpusprep.bundle import MINILM
 from corpusprep.checkpoints import trained_weights
 from corpusprep.devices import choose_device
 from corpusprep.distillation import loop
-from corpusprep.distillation.scores import summarize
-from corpusprep.distillation.sources import validation_sample
+from corpusprep.distillation.sources import HEADLINES, validation_sample
+from corpusprep.distillation.supervised import train_on_labels
 from corpusprep.files import atomic
 
 LAYERS = 4
 EPOCHS = 3
-RATE = 2e-4
+RATES = (2e-4, 1e-3)
 # The teacher's embedding says far more about a text than its eight logits do.
 HINT_WEIGHT = 2.0
+FINISH_SAMPLE = {HEADLINES: 3_407, "goemotions": 2_000, "xed": 2_000, "brighter": 600}
+FINISH_RATES = (3e-5, 1e-4)
 
 
 class Student(loop.EmotionModel):
@@ -56,18 +58,35 @@ def train_student(
     student = Student(base, embeddings.shape[1]).to(choose_device(device))
     valid = validation_sample(pd.read_parquet(labelled))
     tokens = student.tokenize(pd.read_parquet(texts)["text"])
-    valid_tokens = student.tokenize(valid["text"])
 
     def loss(batch: Rows) -> Tensor:
         guessed, hinted = student.on(tokens, batch)
         distance = nn.functional.mse_loss
         return distance(guessed, logits[batch]) + HINT_WEIGHT * distance(hinted, embeddings[batch])
 
-    def validate() -> dict[str, float]:
-        return summarize(valid, student.infer(valid_tokens)[0])
-
     checkpoint = output.with_suffix(".checkpoint")
-    loop.train(student, tokens, loss, validate, rate=RATE, epochs=EPOCHS, checkpoint=checkpoint)
+    loop.train(student, tokens, loss, valid, rates=RATES, epochs=EPOCHS, checkpoint=checkpoint)
+    _save(student, output)
+
+
+def finish_student(
+    labelled: Path, weights: Path, output: Path, device: str, base: str = MINILM
+) -> None:
+    """A short, gentle pass over the labels that people gave."""
+    student = load_student(weights, base).to(choose_device(device))
+    train_on_labels(
+        student, labelled, FINISH_SAMPLE, FINISH_RATES, output.with_suffix(".checkpoint")
+    )
+    _save(student, output)
+
+
+def load_student(weights: Path, base: str) -> Student:
+    trained = load_file(weights)
+    student = Student(base, hint_size=len(trained["hint.bias"]))
+    student.load_state_dict(trained, strict=False)
+    return student
+
+
+def _save(student: Student, output: Path) -> None:
     with atomic(output) as partial:
         save_file(trained_weights(student), partial)
-    checkpoint.unlink()

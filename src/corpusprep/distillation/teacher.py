@@ -14,15 +14,15 @@ from transformers import AutoModel, AutoTokenizer
 from corpusprep import pretrained
 from corpusprep.annotators.emotion.labels import PLUTCHIK
 from corpusprep.annotators.normalize import LINK
-from corpusprep.batching import Rows
 from corpusprep.devices import choose_device
 from corpusprep.distillation import loop
-from corpusprep.distillation.scores import summarize
-from corpusprep.distillation.sources import HEADLINES, balanced_sample, validation_sample
+from corpusprep.distillation.sources import HEADLINES
+from corpusprep.distillation.supervised import train_on_labels
 from corpusprep.files import atomic
 
 BASE = "sentence-transformers/all-mpnet-base-v2"
 FROZEN_LAYERS = 6
+RATES = (6e-5, 1e-3)
 # Rows seen in training. Headlines are the target and are few, so each is seen about three times.
 SAMPLE = {HEADLINES: 10_000, "goemotions": 9_000, "xed": 7_000, "brighter": 2_300}
 
@@ -48,44 +48,12 @@ class Teacher(loop.EmotionModel):
         return super().tokenize(LINK.sub("", text) for text in texts)
 
 
-def source_offsets(rows: pd.DataFrame) -> Tensor:
-    """The log-odds of each emotion in each row's source, (rows, 8).
-
-    Adding them to the logits during training explains each source's habits (headlines are
-    "surprising", comments "joyful"), so the model has no need to learn them from a text's style.
-    """
-    shares = rows.groupby("source")[list(PLUTCHIK)].transform("mean").fillna(0.5)
-    return torch.logit(torch.tensor(shares.to_numpy(np.float32)), eps=1e-3)
-
-
-def known_label_loss(logits: Tensor, labels: Tensor) -> Tensor:
-    """Binary cross-entropy in which an unknown (NaN) label costs nothing."""
-    return nn.functional.binary_cross_entropy_with_logits(
-        logits, labels.nan_to_num(), weight=(~labels.isnan()).float()
-    )
-
-
 def train_teacher(labelled: Path, output: Path, device: str, base: str = BASE) -> None:
     torch.manual_seed(0)
-    rows = pd.read_parquet(labelled)
-    training = balanced_sample(rows[rows["split"] == "train"], SAMPLE)
-    valid = validation_sample(rows)
     teacher = Teacher(base).to(choose_device(device))
-    tokens, valid_tokens = teacher.tokenize(training["text"]), teacher.tokenize(valid["text"])
-    labels = torch.tensor(training[list(PLUTCHIK)].to_numpy(np.float32))
-    offsets = source_offsets(training)
-
-    def loss(batch: Rows) -> Tensor:
-        return known_label_loss(teacher.on(tokens, batch)[0] + offsets[batch], labels[batch])
-
-    def validate() -> dict[str, float]:
-        return summarize(valid, teacher.infer(valid_tokens)[0])
-
-    checkpoint = output.with_suffix(".checkpoint")
-    loop.train(teacher, tokens, loss, validate, rate=6e-5, epochs=1, checkpoint=checkpoint)
+    train_on_labels(teacher, labelled, SAMPLE, RATES, output.with_suffix(".checkpoint"))
     with atomic(output) as partial:
         save_model(teacher, str(partial))
-    checkpoint.unlink()
 
 
 def label_texts(weights: Path, texts: Path, output: Path, device: str, base: str = BASE) -> None:
