@@ -109,6 +109,8 @@ rule tag_emotions:
         LOGS / "tag_emotions" / "{corpus}.{shard}.log",
     benchmark:
         TIMES / "tag_emotions" / "{corpus}.{shard}.tsv"
+    # First, or one-core jobs would keep it waiting, and with it every multi-task fit.
+    priority: 1
     threads: gpus.threads
     resources:
         mem_mb=growing(4000),
