@@ -41,7 +41,7 @@ QUESTIONS: dict[str, tuple[Callable[[Row, Row], bool], tuple[str, ...]]] = {
         ("branches",),
     ),
     "capsules vs plain backbone": (
-        lambda t, c: t["branches"] == "both" and c["model"] == "transformer",
+        lambda t, c: t["branches"] == "capsules" and c["model"] == "transformer",
         ("model", "branches"),
     ),
 }

@@ -65,11 +65,10 @@ def _score_variants(
         rows, first = groups.get_group(key), fits.astype(object).where(fits.notna(), None).iloc[0]
         labels, guesses = rows["label"].to_numpy(str), rows["predicted"].to_numpy(str)
         positive = positive_class({*labels, *guesses}, positives.get(first["test"]))
-        majority = rows["fold"].map(fits.set_index("fold")["majority"]).to_numpy(str)
         yield {
             **first[["experiment", *LEADING, "seed"]].to_dict(),
             **scores(labels, guesses, positive),
-            "majority_accuracy": accuracy_score(labels, majority),
+            "majority_accuracy": rows["label"].value_counts(normalize=True).max(),
             **{name: next(iter(fits[name].mode()), None) for name in TUNED},
             "positive": positive or "macro",
             **fits[["valid_accuracy", "valid_macro_f1"]].mean().to_dict(),

@@ -58,6 +58,7 @@ def write_report(
     page = templates.get_template("page.html").render(
         answers=list(answers(loaded, outcomes)),
         fits=len(outcomes.fits) if outcomes else 0,
+        strict=outcomes is not None and (outcomes.variants["protocol"] == "strict").any(),
         sections=sections,
         corpora=loaded,
         described=described,
