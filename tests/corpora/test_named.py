@@ -96,3 +96,16 @@ def test_the_wrong_folder_a_cut_archive_and_a_huge_one(folder, monkeypatch):
 )
 def test_the_real_corpora_have_their_row_counts(data, name, path, column, counts):
     assert Counter(read(data / path, name)[column]) == counts
+
+
+def test_liar_saved_again_by_a_spreadsheet(tmp_path):
+    row = LIAR_ROW.format(1, "false", '"A" and "B"')
+    (tmp_path / "train.tsv").write_text(row)
+    clean = read(tmp_path, "liar")
+    quoted = ['"' + cell.replace('"', '""') + '"' for cell in row.rstrip().split("\t")]
+    for saved in ("\t".join(quoted), row.replace('"A" and "B"', quoted[2]).replace("\n", "\t\r\n")):
+        (tmp_path / "train.tsv").write_text(saved)
+        assert read(tmp_path, "liar") == clean
+    (tmp_path / "train.tsv").write_text("A title" + "\t" * 13 + "\n" + row)
+    with pytest.raises(InputError, match="line 1: not a row of LIAR"):
+        read(tmp_path, "liar")

@@ -24,6 +24,7 @@ def test_it_touches_every_family_and_its_metrics_follow_from_its_predictions(dem
         saved = saved[(saved["variant"] == row.variant) & (saved["seed"] == row.seed)]
         assert saved["id"].nunique() == len(saved) == row.n_test
         assert accuracy_score(saved["label"], saved["predicted"]) == pytest.approx(row.accuracy)
+        assert row.majority_accuracy == saved["label"].value_counts().max() / len(saved)
 
 
 def test_validation_chooses_among_the_tuned_values(demo):

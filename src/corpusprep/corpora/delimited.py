@@ -70,10 +70,10 @@ def _row_per_line(lines: Iterable[str], start: int) -> Iterator[Numbered]:
     """Many TSV files have no quoting, and there a stray quote must not join rows."""
     for number, line in enumerate(lines, start + 1):
         cells = line.rstrip("\r\n").split("\t")
-        yield number, [_unquote(cell) for cell in cells] if '"' in line else cells
+        yield number, [unquote(cell) for cell in cells] if '"' in line else cells
 
 
-def _unquote(cell: str) -> str:
+def unquote(cell: str) -> str:
     quoted = QUOTED_CELL.fullmatch(cell)
     return quoted[1].replace('""', '"') if quoted else cell
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusprep.corpora.decoding import guess_encoding
-from corpusprep.corpora.delimited import read_delimited
+from corpusprep.corpora.delimited import read_delimited, unquote
 from corpusprep.corpora.header import missing_column
 from corpusprep.corpora.json_files import parse_json
 from corpusprep.corpora.rows import Batch, as_text, batched
@@ -57,12 +57,14 @@ def _liar(members: Iterable[Member]) -> Records:
             if not line.strip():
                 continue
             place, cells = f"{member.name}, line {number}", line.rstrip("\n").split("\t")
-            if len(cells) != len(names):
+            # A spreadsheet adds quotes. LIAR's own never wrap an id, and never come in twos.
+            cells = [unquote(c) if line[0] == '"' or '""' in c else c for c in cells]
+            if len(cells) < len(names) or any(cells[len(names) :]) or not any(cells[1:3]):
                 raise InputError(
-                    f"{place}: {len(cells)} cells where LIAR has {len(names)}, with tabs between "
-                    "them. Mend the line, or download the corpus again."
+                    f"{place}: not a row of LIAR, which has {len(names)} cells with tabs between "
+                    "them. Mend or remove the line, or download the corpus again."
                 )
-            yield place, {**dict(zip(names, cells, strict=True)), "split": member.match["split"]}
+            yield place, {**dict(zip(names, cells, strict=False)), "split": member.match["split"]}
 
 
 def _covid(members: Iterable[Member]) -> Records:
