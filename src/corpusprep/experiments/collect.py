@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpusprep.corpora.store import write_tables
+from corpusprep.experiments.variants import TUNED
 from corpusprep.files import atomic, write_json
 
 
@@ -52,5 +53,5 @@ def collect(
 
 
 def _constants(row: dict[str, Any]) -> dict[str, Any]:
-    tuned = {key: row[key] for key in ("seed", "fold", "aux_weight", "routing")}
+    tuned = {key: row[key] for key in ("seed", "fold", *TUNED)}
     return {"experiment": row["experiment"], **row["settings"], **tuned}

@@ -142,7 +142,6 @@ class _Runner:
             "seconds": round(time.perf_counter() - started, 3),
             "epochs_run": epochs_run,
             "best_epoch": best_epoch,
-            "majority": labels.iloc[fold.train].mode()[0],
             **{f"n_{part}": len(getattr(fold, part)) for part in ("train", "valid", "test")},
             **fold.left_out,
         }

@@ -81,10 +81,14 @@ class Plan:
             n: c.positive and tidy_label(c.positive) for n, c in config.corpora.items()
         }
 
+    @property
+    def sweeps(self) -> list[Sweep]:
+        return [sweep for sweeps in self.experiments.values() for sweep in sweeps]
+
     def check(self) -> None:
         """Stop at whatever would fail later, and say how much there is to do."""
         glances = {n: checks.glance(s, self.works[n].records) for n, s in self.sources.items()}
-        sweeps = [sweep for sweeps in self.experiments.values() for sweep in sweeps]
+        sweeps = self.sweeps
         for name, glance in glances.items():
             checks.check_positive(name, self.positives[name], glance)
         checks.check_variants([sweep.variant for sweep in sweeps], glances, self.tagger)
@@ -109,7 +113,7 @@ class Plan:
 
     def targets_of(self, corpus: str) -> list[str]:
         """The other corpora on which detectors trained on this one are tested."""
-        variants = [sweep.variant for sweeps in self.experiments.values() for sweep in sweeps]
+        variants = [sweep.variant for sweep in self.sweeps]
         return sorted({v.test for v in variants if v.train == corpus} - {corpus})
 
     def _nearby(self, name: str) -> str:
