@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from itertools import product
 
 import pyarrow as pa
@@ -6,11 +8,12 @@ from helpers import cases, quick
 from hypothesis import given
 from hypothesis import strategies as st
 from textblob import TextBlob
+from textblob.en import sentiment as textblob_lexicon
 
 from corpusprep.annotators.cleaning import clean
 from corpusprep.annotators.counts import count
-from corpusprep.annotators.normalize import normalize_text
-from corpusprep.annotators.sentiment import polarity_and_subjectivity
+from corpusprep.annotators.normalize import normalize, normalize_text
+from corpusprep.annotators.sentiment import score_sentiment
 
 MORE = {
     "The mayor'll go, and she wouldn't've": "the mayor will go and she would not have",
@@ -47,6 +50,19 @@ PIECES = [
 ]
 
 
+def table(texts):
+    return pa.table({"id": list(map(str, range(len(texts)))), "text": pa.array(texts, pa.string())})
+
+
+def sentiment(texts):
+    return [(r["polarity"], r["subjectivity"]) for r in score_sentiment(table(texts)).to_pylist()]
+
+
+def assert_as_textblob(texts):
+    for text, ours in zip(texts, sentiment(texts), strict=True):
+        assert ours == pytest.approx(tuple(TextBlob(clean(text)).sentiment), abs=1e-12), text
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [*((c["text"], c["text_norm"]) for c in cases("normalize")), *MORE.items()],
@@ -66,6 +82,17 @@ def test_normalizing_twice_changes_nothing_where_the_rules_meet():
     assert [text for text in once if normalize_text(text) != text] == []
 
 
+@quick
+@given(st.lists(st.text() | st.text(" \t\n\xa0\x1c\x85\u2028a1"), min_size=1))
+def test_a_column_is_normalized_and_counted_as_each_text_alone(texts):
+    normalized = normalize(table(["cut off", *texts]).slice(1))
+    assert normalized["text_norm"].to_pylist() == list(map(normalize_text, texts))
+    words = [normalize_text(text).split() for text in texts]
+    counts = count(normalized).to_pydict()
+    assert counts["n_words"] == list(map(len, words))
+    assert counts["n_unique_words"] == [len(set(text)) for text in words]
+
+
 def test_counts():
     docs = pa.table({"id": ["1", "2"], "text_norm": ["the café and the 5g mast", ""]})
     assert count(docs).drop_columns("id").to_pydict() == {
@@ -80,7 +107,7 @@ def test_counts():
 def test_sentiment(case):
     assert clean(case["text"]) == case["scored_as"]
     expected = (case["polarity"], case["subjectivity"])
-    assert polarity_and_subjectivity(case["text"]) == pytest.approx(expected, abs=1e-4)
+    assert sentiment([case["text"]])[0] == pytest.approx(expected, abs=1e-4)
 
 
 TOKENS = [
@@ -107,11 +134,32 @@ TOKENS = [
     ",",
     "U.S.",
     "...",
+    "vs.",
+    "'s",
+    '"',
+    "—",
+    "x",
+    "2018",
 ]
 
 
 @quick
 @given(st.lists(st.tuples(st.sampled_from(TOKENS), st.sampled_from([" ", " ", "", "\n\n"]))))
 def test_our_shortcuts_never_change_what_textblob_says(parts):
-    text = "".join(token + space for token, space in parts)
-    assert polarity_and_subjectivity(text) == tuple(TextBlob(clean(text)).sentiment)
+    assert_as_textblob(["".join(token + space for token, space in parts)])
+
+
+def test_every_word_that_textblob_knows_is_scored_as_it_does_among_marks():
+    assert_as_textblob([f"not {word}. Good, ({word}) of it! bad" for word in textblob_lexicon])
+
+
+def test_annotating_imports_no_heavy_library_and_leaves_them_usable():
+    script = """
+import sys, corpusprep, pyarrow
+corpusprep.annotate(pyarrow.table({"text": ["Very good"]}), emotion=False)
+assert not {"nltk", "scipy", "sklearn", "torch", "transformers"} & set(sys.modules)
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from textblob import TextBlob
+assert "the" in ENGLISH_STOP_WORDS and TextBlob("good").polarity == 0.7
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -9,6 +9,8 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +35,7 @@ from corpusprep.errors import InputError
 from corpusprep.hashing import digest
 
 GROUPS_PER_SHARD = 32  # about half a million short texts, which bounds the tagger's memory
+FEW_ROWS = 1_000  # not worth starting workers for
 
 
 def annotate(
@@ -87,20 +90,24 @@ def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, d
 
 
 def _run_steps(folder: Path, tagger: Tagger | None, cores: int) -> tuple[Work, list[str]]:
-    groups = len(group_sizes(Work(folder).records))
-    workers = min(cores, groups)
-    work = Work(folder, workers * math.ceil(groups / GROUPS_PER_SHARD / workers))
+    sizes = group_sizes(Work(folder).records)
+    teams = min(math.ceil(cores / 2), len(sizes))
+    work = Work(folder, teams * math.ceil(len(sizes) / GROUPS_PER_SHARD / teams))
     shards = [Shard(index, work.shards) for index in range(work.shards)]
-    if workers == 1:
-        for shard in shards:
-            _annotate_text(work, shard)
-    else:
-        for function in BUILT_IN.values():
-            load_function(function)  # imported once here, not once in each worker
-        with ProcessPoolExecutor(workers, initializer=_end_with_parent) as pool:
-            list(pool.map(_annotate_text, [work] * len(shards), shards))
-    if not work.side("splits").exists():
-        assign_splits(work)
+    for function in BUILT_IN.values():
+        load_function(function)  # imported once here, not once in each worker
+    with ExitStack() as stack:
+        spread: Any = map
+        if cores > 1 and sum(sizes) > FEW_ROWS:
+            pool = ProcessPoolExecutor(min(cores, 2 * teams), initializer=_end_with_parent)
+            spread = stack.enter_context(pool).map
+        # Sentiment takes as long as all the rest, so each half has its own workers and memory.
+        words = spread(partial(_annotate_text, work, ["normalize", "counts"]), shards)
+        sentiment = spread(partial(_annotate_text, work, ["sentiment"]), shards)
+        list(words)
+        if not work.side("splits").exists():
+            assign_splits(work)
+        list(sentiment)
     if tagger is None:
         return work, [*BUILT_IN, "splits"]
     for shard in shards:
@@ -108,10 +115,10 @@ def _run_steps(folder: Path, tagger: Tagger | None, cores: int) -> tuple[Work, l
     return work, [*BUILT_IN, "splits", "emotions"]
 
 
-def _annotate_text(work: Work, shard: Shard) -> None:
-    for name, function in BUILT_IN.items():
+def _annotate_text(work: Work, names: Sequence[str], shard: Shard) -> None:
+    for name in names:
         if not work.side(name, shard.index).exists():
-            annotate_shard(work, name, function, shard)
+            annotate_shard(work, name, BUILT_IN[name], shard)
 
 
 def _end_with_parent() -> None:

@@ -24,11 +24,12 @@ def assign_splits(work: Work) -> None:
             yield _with_splits(docs, given, has_speakers)
 
     texts = (docs["text_norm"].to_pylist() for docs in work.read(["normalize"], ["id"]))
-    originals = _Originals(np.concatenate(list(map(text_keys, texts))))
+    keys = list(map(text_keys, texts))
+    originals = _Originals(np.concatenate(keys))
     history = History(_training(docs) for docs in groups()) if has_speakers else None
 
-    def annotate(docs: pa.Table) -> pa.Table:
-        earlier = originals.of(docs["id"].to_pylist(), text_keys(docs["text_norm"].to_pylist()))
+    def annotate(docs: pa.Table, keys: Keys) -> pa.Table:
+        earlier = originals.of(docs["id"].to_pylist(), keys)
         columns = {"id": docs["id"], "split": docs["split"], "duplicate_of": earlier}
         if history:
             labels = sorted(history.records)
@@ -36,7 +37,7 @@ def assign_splits(work: Work) -> None:
             columns |= {f"history_{label}": shares[:, i] for i, label in enumerate(labels)}
         return pa.table(columns)
 
-    tables = with_progress(map(annotate, groups()), "Splits", work.rows())
+    tables = with_progress(map(annotate, groups(), keys), "Splits", work.rows())
     write_tables(tables, work.side("splits"), {"own_splits": given})
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from corpusprep.annotation.sides import Shard, Work, beside
 from corpusprep.code import load_function
-from corpusprep.corpora.store import progress_bar, read_tables, write_tables
+from corpusprep.corpora.store import read_tables, with_progress, write_tables
 from corpusprep.errors import InputError
 
 BUILT_IN = {
@@ -20,7 +20,6 @@ OUR_COLUMNS = re.compile(
     "label|split|group|speaker|domain|date|text(_norm)?|n_(words|unique_words|letters|stopwords)"
     "|polarity|subjectivity|(history|emotion)_.*|ekman|plutchik|duplicate_of"
 )
-SLICE_ROWS = 2_048  # how often the progress bar moves
 
 
 def annotate_shard(work: Work, name: str, function: str, shard: Shard) -> None:
@@ -34,16 +33,11 @@ def annotate_shard(work: Work, name: str, function: str, shard: Shard) -> None:
     schemas: list[pa.Schema] = []
 
     def annotate(docs: pa.Table) -> pa.Table:
-        parts = []
-        for start in range(0, len(docs), SLICE_ROWS):
-            part = docs.slice(start, SLICE_ROWS)
-            result = annotator(part)
-            parts.append(result if name in BUILT_IN else _checked(result, part, function, schemas))
-            bar.update(len(part))
-        return pa.concat_tables(parts)
+        result = annotator(docs)
+        return result if name in BUILT_IN else _checked(result, docs, function, schemas)
 
-    with progress_bar(name.capitalize(), work.rows(shard)) as bar:
-        write_tables(map(annotate, groups), work.side(name, shard.index), {})
+    tables = with_progress(map(annotate, groups), name.capitalize(), work.rows(shard))
+    write_tables(tables, work.side(name, shard.index), {})
 
 
 def _checked(result: pa.Table, docs: pa.Table, function: str, schemas: list[pa.Schema]) -> pa.Table:

@@ -1,20 +1,31 @@
 """Word, unique-word, letter and stop-word counts of the normalized text."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from corpusprep.annotators.chunks import Chunks
+from corpusprep.annotators.imports import import_alone
+
+STOP_WORDS = sorted(import_alone("sklearn.feature_extraction._stop_words").ENGLISH_STOP_WORDS)
 
 
 def count(docs: pa.Table) -> pa.Table:
-    words, unique, stop = [], [], []
-    for text in docs["text_norm"].to_pylist():
-        tokens = text.split()
-        words.append(len(tokens))
-        unique.append(len(set(tokens)))
-        stop.append(sum(map(ENGLISH_STOP_WORDS.__contains__, tokens)))
-    unspaced = pc.replace_substring(docs["text_norm"], " ", "")
-    letters = pc.utf8_length(pc.replace_substring_regex(unspaced, r"\PL+", ""))
-    counts = {"n_words": words, "n_unique_words": unique, "n_letters": letters, "n_stopwords": stop}
-    return pa.table({"id": docs["id"], **counts}).cast(
-        pa.schema({"id": pa.string(), **dict.fromkeys(counts, pa.int64())})
+    chunks = Chunks(docs["text_norm"])
+    rows, codes, words = chunks.rows.to_numpy(), chunks.codes.to_numpy(), chunks.distinct
+    pairs = np.sort(rows.astype(np.int64) << 32 | codes)
+    distinct_pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+
+    def total(per_word: pa.Array, rows: np.ndarray = rows, codes: np.ndarray = codes) -> np.ndarray:
+        return np.bincount(rows, np.asarray(per_word, float)[codes], len(docs)).astype(np.int64)
+
+    is_word = pc.not_equal(words, "")  # an empty text has one empty chunk
+    return pa.table(
+        {
+            "id": docs["id"],
+            "n_words": total(is_word),
+            "n_unique_words": total(is_word, distinct_pairs >> 32, distinct_pairs & 0xFFFFFFFF),
+            "n_letters": total(pc.utf8_length(pc.replace_substring_regex(words, r"\PL+", ""))),
+            "n_stopwords": total(pc.is_in(words, pa.array(STOP_WORDS))),
+        }
     )

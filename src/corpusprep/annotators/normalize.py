@@ -1,11 +1,13 @@
 """`text_norm`: lower-cased and decontracted, without links, punctuation and numbers."""
 
+import string
 import unicodedata
-from functools import lru_cache
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import regex
 
+from corpusprep.annotators.chunks import Chunks, remembered
 from corpusprep.annotators.cleaning import clean
 
 LINK = regex.compile(
@@ -16,22 +18,28 @@ LINK = regex.compile(
 INITIALISM = regex.compile(r"(?<![\w'])\p{L}(?:\.\p{L}(?!\w))+(?:\.(?='s\b))?")
 WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*+(?:'[\p{L}\p{N}][\p{L}\p{M}\p{N}]*+)*+")
 LETTER = regex.compile(r"\p{L}")
+MARKS = string.punctuation + "“”…"
 
 
 def normalize(docs: pa.Table) -> pa.Table:
-    texts = [normalize_text(text) for text in docs["text"].to_pylist()]
-    return pa.table({"id": docs["id"], "text_norm": pa.array(texts, pa.string())})
+    texts = Chunks(docs["text"]).rewritten(_normalize_chunk)
+    return pa.table({"id": docs["id"], "text_norm": pc.ascii_rtrim(texts, " ")})
 
 
 def normalize_text(text: str) -> str:
-    return " ".join(filter(None, map(_normalize_chunk, text.split())))
+    return "".join(map(_normalize_chunk, text.split())).rstrip(" ")
 
 
-@lru_cache(maxsize=2**18)
+@remembered
 def _normalize_chunk(chunk: str) -> str:
-    """No rule looks across white space, so the answer for each chunk can be remembered."""
-    text = INITIALISM.sub(lambda dotted: dotted[0].replace(".", ""), LINK.sub(" ", clean(chunk)))
+    """Its words, each with a space behind it. No rule looks across white space."""
+    text = clean(chunk)
+    bare = text.strip(MARKS)
+    if bare.isascii() and bare.isalpha() and bare not in ("cannot", "www"):
+        return bare + " "  # most chunks: no rule below would touch it
+    if "." in text or "/" in text:
+        text = INITIALISM.sub(lambda dotted: dotted[0].replace(".", ""), LINK.sub(" ", text))
     words = [word.replace("'", "") for word in WORD.findall(text) if LETTER.search(word)]
     # Lower-casing and joining can leave letters that compose, or spell "cannot" anew.
-    joined = " ".join("can not" if word == "cannot" else word for word in words)
+    joined = "".join("can not " if word == "cannot" else word + " " for word in words)
     return unicodedata.normalize("NFKC", joined)

@@ -1,65 +1,97 @@
 """TextBlob's polarity and subjectivity, on the decontracted text with its punctuation.
 
-TextBlob does the scoring. We only spare it work: its tokenizer's answer for each chunk between
-spaces is remembered, and tokens that cannot move the score are never handed over.
+TextBlob tokenizes and scores. We only spare it work, by remembering its tokens for each chunk
+between spaces, and its scores for each phrase such as "not very good". A text's score is the mean
+of its phrases', as in TextBlob.
 """
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
 from itertools import chain, pairwise
 
 import pyarrow as pa
-from textblob._text import EMOTICONS
-from textblob.en import sentiment as textblob_sentiment
+import pyarrow.compute as pc
 
+from corpusprep.annotators.chunks import Chunks, remembered
 from corpusprep.annotators.cleaning import clean
+from corpusprep.annotators.imports import import_alone
 
+EMOTICONS = import_alone("textblob._text").EMOTICONS
+TEXTBLOB = import_alone("textblob.en").sentiment
 FACES = {face.lower() for faces in EMOTICONS.values() for face in faces} | {"(!)"}
-SCORED = {*textblob_sentiment, *textblob_sentiment.negations, *FACES, "!"}
-# TextBlob also reads ": )" as a face, which chunk by chunk would be missed.
-SPACED_FACE = re.compile(
-    "|".join(
-        rf"{re.escape(left)}\s+{re.escape(right)}{'(?![a-z])' * right.isalpha()}"
-        for left, right in sorted({pair for face in FACES for pair in pairwise(face)})
-        if not left.isalpha()
+
+# A text is boiled down to an outline, such as "  SNnotWvery  WgoodN!". W starts a scored word, and
+# N a negation or "!". Of any other token only the length counts: one of three letters or more ends
+# every phrase and is a space, one of two letters ends a negation and is S, and the rest are gone.
+OUTLINES = {word: f"N{word}" for word in (*TEXTBLOB.negations, "!")}
+OUTLINES |= {word: f"W{word}" for word in (*TEXTBLOB, *FACES) if " " not in word}
+# "!" strengthens the last scored word however far back that is, so their phrase spans the spaces.
+PHRASE = re.compile(r"[WN][^ ]*+(?: [^W!]*+![^ ]*+)*+")
+TOKEN = re.compile(r"[WN][^WNS ]+|S| +")
+UNKNOWN = {"S": "xx", " ": "xxx"}
+
+# The tokenizer treats the marks around any such word alike.
+MARKED_WORD = re.compile(
+    r"""([^a-z0-9]*+)([a-z0-9][^\s'"“”()\ufffe\uffff]+[a-z0-9])((?:'s)?[^a-z0-9]*)"""
+)
+
+# TextBlob also reads ": )" as a face, so such spaces are glued over to keep it in one chunk.
+FACE_PAIRS = [
+    (re.escape(left), re.escape(right) + r"(?:[^a-z]|$)" * right.isalpha())
+    for left, right in sorted({pair for face in FACES for pair in pairwise(face)})
+    if not left.isalpha()
+]
+SPACED_FACE = "(?i)" + "|".join(rf"{left}[\s\pZ]+{right}" for left, right in FACE_PAIRS)
+FACE_SPACE = re.compile(
+    "[{}](?=\\s)(?i:{})".format(
+        "".join({left for left, _ in FACE_PAIRS}),
+        "|".join(rf"(?<={left})\s+(?={right})" for left, right in FACE_PAIRS),
     )
 )
+GLUED_SPACE, GLUED_PARAGRAPH = "\ufffe", "\uffff"  # Unicode keeps them for a program's own use
 
 
 def score_sentiment(docs: pa.Table) -> pa.Table:
-    scores = [polarity_and_subjectivity(text) for text in docs["text"].to_pylist()]
-    polarity, subjectivity = (pa.array([s[i] for s in scores], pa.float64()) for i in (0, 1))
+    polarity, subjectivity = [], []
+    for outline in Chunks(_glued(docs["text"])).rewritten(_chunk_outline).to_pylist():
+        scores = chain.from_iterable(map(_phrase_scores, PHRASE.findall(outline)))
+        polarities, subjectivities = [*zip(*scores, strict=True)] or [(0.0,), (0.0,)]
+        polarity.append(sum(polarities) / len(polarities))
+        subjectivity.append(sum(subjectivities) / len(polarities))
     return pa.table({"id": docs["id"], "polarity": polarity, "subjectivity": subjectivity})
 
 
-def polarity_and_subjectivity(text: str) -> tuple[float, float]:
-    if SPACED_FACE.search(text.lower()):
-        tokens: Iterable[str] = _tokenize(clean(text))
-    else:
-        tokens = chain.from_iterable(map(_chunk_tokens, text.split()))
-    polarity, subjectivity = textblob_sentiment(_telling(tokens))
-    return polarity, subjectivity
+def _glued(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    def glue(found: re.Match[str]) -> str:
+        paragraph = "\n\n" in found[0].replace("\r\n", "\n")
+        return found[0][0] + (GLUED_PARAGRAPH if paragraph else GLUED_SPACE)
+
+    spaced = pc.match_substring_regex(texts, SPACED_FACE).combine_chunks()
+    glued = [FACE_SPACE.sub(glue, text) for text in texts.filter(spaced).to_pylist()]
+    return pc.replace_with_mask(texts, spaced, pa.array(glued, texts.type))
 
 
-def _tokenize(text: str) -> list[str]:
-    return " ".join(textblob_sentiment.tokenizer(text)).split()
-
-
-@lru_cache(maxsize=2**18)
-def _chunk_tokens(chunk: str) -> list[str]:
+@remembered
+def _chunk_outline(chunk: str) -> str:
     text = clean(chunk)
-    return [text] if text.isalpha() else _tokenize(text)
+    if text.isalpha():
+        return _token_outline(text)
+    if marked := MARKED_WORD.fullmatch(text):
+        before, word, after = marked.groups()
+        return _tokenized(f"{before}good{after}").replace("Wgood", OUTLINES.get(word, " "))
+    return _tokenized(text)
 
 
-def _telling(tokens: Iterable[str]) -> list[str]:
-    """A negation or an adverb reaches only as far as the next unknown word of three letters."""
-    kept, reaching = [], False
-    for token in tokens:
-        if token in SCORED:
-            kept.append(token)
-            reaching = True
-        elif reaching:
-            kept.append(token)
-            reaching = len(token) <= 2
-    return kept
+@remembered
+def _tokenized(text: str) -> str:
+    text = text.replace(GLUED_SPACE, " ").replace(GLUED_PARAGRAPH, "\n\n")
+    return "".join(map(_token_outline, " ".join(TEXTBLOB.tokenizer(text)).split()))
+
+
+def _token_outline(token: str) -> str:
+    return OUTLINES.get(token) or (" " if len(token) > 2 else "S" * (len(token) - 1))
+
+
+@remembered
+def _phrase_scores(phrase: str) -> tuple[tuple[float, float], ...]:
+    words = [(UNKNOWN.get(token[0], token[1:]), None) for token in TOKEN.findall(phrase)]
+    return tuple(assessed[1:3] for assessed in TEXTBLOB.assessments(words))

@@ -58,8 +58,10 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
                         f"{path}, line {number} has more than {MAX_LINE:,} characters. "
                         "Give each record a line of its own, as CSV and JSON Lines do."
                     )
-                line.encode()  # fails on an undecodable byte, which tells its line
-                yield line.removeprefix("\ufeff")
+                if not line.isascii():
+                    line.encode()  # fails on an undecodable byte, which tells its line
+                    line = line.removeprefix("\ufeff")
+                yield line
                 number += 1
     except (UnicodeError, LookupError) as error:
         raise InputError(

@@ -55,7 +55,7 @@ def under_header(header: list[str], rows: Iterable[Numbered], place: str) -> Ite
             blank_text = width == 1 and cells == [""]
             if (width > 1 and cells == header) or not (blank_text or any(map(str.strip, cells))):
                 continue
-            if len(cells) < named or any(map(str.strip, cells[named:])):
+            if len(cells) != named and (len(cells) < named or any(map(str.strip, cells[named:]))):
                 raise InputError(
                     f"{place} {number}: {len(cells)} cells under {named - first} column names. "
                     "Put quotes around a text that holds a separator or a line break, "

@@ -28,7 +28,7 @@ def check_output(output: Path, inputs: Sequence[Path]) -> None:
 
 def export(tables: Iterable[pa.Table], path: Path, provenance: dict[str, Any]) -> None:
     if path.suffix.lower() == ".parquet":
-        write_tables(tables, path, provenance)
+        write_tables(tables, path, provenance, "zstd")
     elif path.suffix.lower() == ".csv":
         write_csv(tables, path, "utf-8-sig")  # without the mark, Excel reads Windows-1252
     else:

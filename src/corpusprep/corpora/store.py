@@ -15,12 +15,20 @@ from corpusprep.files import atomic
 METADATA_KEY = b"corpusprep"
 
 
-def write_tables(tables: Iterable[pa.Table], path: Path, provenance: dict[str, Any]) -> None:
-    """Write each table as one row group, so that a side table's groups match its records'."""
+def write_tables(
+    tables: Iterable[pa.Table], path: Path, provenance: dict[str, Any], compression: str = "lz4"
+) -> None:
+    """Write each table as one row group, so that a side table's groups match its records'.
+
+    LZ4 suits our own files, which are written once and read several times.
+    """
     remaining = iter(tables)
     first = next(remaining, pa.table({}))
     schema = first.schema.with_metadata({METADATA_KEY: json.dumps(provenance, sort_keys=True)})
-    with atomic(path) as partial, pq.ParquetWriter(partial, schema, compression="zstd") as writer:
+    with (
+        atomic(path) as partial,
+        pq.ParquetWriter(partial, schema, compression=compression) as writer,
+    ):
         for table in chain([first], remaining):
             writer.write_table(table, row_group_size=max(1, len(table)))
 

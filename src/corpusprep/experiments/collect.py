@@ -39,7 +39,7 @@ def collect(
         absent = {f.name: pa.nulls(len(table), f.type) for f in schema if f.name not in columns}
         return pa.table(columns | absent, schema)
 
-    write_tables(map(widened, range(len(tables)), tables), predictions, {})
+    write_tables(map(widened, range(len(tables)), tables), predictions, {}, "zstd")
     with atomic(models) as partial:
         partial.mkdir()
         for row in chosen:

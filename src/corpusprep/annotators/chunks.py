@@ -1,0 +1,46 @@
+"""Chunks, which stand between the spaces of a text. Most recur, so each is worked on once."""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+T = TypeVar("T")
+
+MAX_REMEMBERED = 2**19  # about 70 MB
+
+
+class Chunks:
+    """All the texts' chunks in a row: each is `distinct[codes[i]]`, and from text `rows[i]`."""
+
+    def __init__(self, texts: pa.ChunkedArray) -> None:
+        self.lists = pc.utf8_split_whitespace(texts.combine_chunks())
+        encoded = self.lists.values.dictionary_encode()
+        self.distinct, self.codes = encoded.dictionary, encoded.indices
+
+    @property
+    def rows(self) -> pa.Array:
+        return self.lists.value_parent_indices()
+
+    def rewritten(self, rewrite: Callable[[str], str]) -> pa.Array:
+        """Each text as its rewritten chunks, with nothing between them."""
+        pieces = pa.array(list(map(rewrite, self.distinct.to_pylist())), pa.string())
+        lists = pa.ListArray.from_arrays(self.lists.offsets, pieces.take(self.codes))
+        return pc.binary_join(lists, "")
+
+
+class _Answers(dict[str, T], Generic[T]):
+    def __init__(self, function: Callable[[str], T]) -> None:
+        self.function = function
+
+    def __missing__(self, key: str) -> T:
+        if len(self) >= MAX_REMEMBERED:
+            self.clear()
+        self[key] = answer = self.function(key)
+        return answer
+
+
+def remembered(function: Callable[[str], T]) -> Callable[[str], T]:
+    """As `lru_cache`, in half its time and memory."""
+    return _Answers(function).__getitem__
