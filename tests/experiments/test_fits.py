@@ -60,6 +60,28 @@ def test_every_model_learns_a_separable_task_and_its_folder_predicts_alone(
     np.testing.assert_allclose(again["p_fake"], predicted["p_fake"], atol=1e-5)
 
 
+def test_a_blend_is_the_geometric_mean_of_its_parts(docs, frame, tiny_model, tmp_path):
+    settings = {"backbone": tiny_model(), "trainable": "none", "input": "masked", "epochs": 2}
+    fitted, fold, blended = run(docs, model="transformer", blend=0.75, **settings)
+    neural, linear = (run(docs, model=m, **settings)[2] for m in ("transformer", "logreg"))
+    odds = [np.log(p["p_fake"] / p["p_real"]) for p in (blended, neural, linear)]
+    np.testing.assert_allclose(odds[0], 0.25 * odds[1] + 0.75 * odds[2], atol=1e-4)
+    fitted.save(tmp_path / "model", None)
+    again = corpusprep.predict(tmp_path / "model", frame.iloc[fold.test])
+    np.testing.assert_allclose(again["p_fake"], blended["p_fake"], atol=1e-3)
+
+
+def test_masked_input_hides_links_and_layout_under_either_protocol():
+    texts = Texts(pd.DataFrame({"text": [" See\n\n(https://t.co/A) now! ", ""]}), "cpu")
+
+    def words(**settings):
+        return texts.words(resolve({"train": "a", **settings}))
+
+    masked = [["see", "(", "url", "now", "!"], []]
+    assert words(input="masked", protocol="published") == words(input="raw") == masked
+    assert "https" in words(input="raw", protocol="published")[0]
+
+
 def test_adaptation_recovers_what_a_shift_takes_away():
     """Only real news has a sign-off in the source, but every text has it in the target."""
     source, target, sign_off = posts(400), posts(400, seed=1), " " + " ".join(WORDS[90:95])
@@ -79,6 +101,7 @@ def test_adaptation_recovers_what_a_shift_takes_away():
         {"model": "mlp_capsnet", "trainable": "none", "aux": "clusters"},
         {"model": "cnn", "aux": "shuffled", "class_weights": True, "input": "raw"},
         {"model": "svm", "protocol": "published"},
+        {"model": "mlp_transformer", "trainable": "none", "layers": 2, "blend": 0.5},
     ],
 )
 def test_test_labels_change_no_prediction(docs, tiny_model, settings):

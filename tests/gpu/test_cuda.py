@@ -7,8 +7,9 @@ import torch
 from benchmarks.synthetic import SHIPPED_SIZE, WORDS, save_classifier, texts
 from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.annotators.emotion.tagger import Tagger
-from corpusprep.detectors.backbone import frozen_states, tokenize
+from corpusprep.detectors.backbone import tokenize
 from corpusprep.detectors.detector import Detector, Shape
+from corpusprep.detectors.frozen import FrozenLayers
 from corpusprep.detectors.inputs import Inputs
 from corpusprep.detectors.settings import BRANCHES, WITH_BACKBONE, Settings
 from corpusprep.detectors.trainer import Task, train
@@ -56,10 +57,10 @@ def test_every_model_learns_in_mixed_precision(tiny_model, model):
     ]
     tokens = tokenize(tiny_model(), sample, 32)
     backbone = tiny_model() if model in WITH_BACKBONE else None
-    frozen = frozen_states(backbone, 2, tokens, "cuda") if backbone else None
-    inputs = Inputs(tokens, np.zeros((600, 1), np.float32), frozen)
     weights = {"aux_weight": 0.2, "adversary_weight": 0.1, "learning_rate": 2e-3}
     chosen = Settings(model=model, backbone=backbone, trainable=2, routing=3, adapt=True, **weights)
+    frozen = FrozenLayers(chosen, "cuda").states(tokens) if backbone else None
+    inputs = Inputs(tokens, np.zeros((600, 1), np.float32), frozen)
     torch.manual_seed(0)
     detector = Detector(chosen, Shape(2, words=4_000, features=1, aux_classes=2)).to("cuda")
     training, valid, target, test = np.split(np.arange(600), [350, 400, 500])

@@ -1,7 +1,5 @@
-"""The scikit-learn baselines, and the TF-IDF features that they read."""
+"""The scikit-learn baselines."""
 
-from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -11,7 +9,6 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import GradientBoostingClassifier
-from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
@@ -20,7 +17,6 @@ from sklearn.utils.class_weight import compute_sample_weight
 from corpusprep.detectors.settings import Settings
 from corpusprep.errors import InputError
 
-MAX_TERMS = 100_000
 # All that a saved baseline may hold beyond what skops trusts by itself.
 TRUSTED = [
     "sklearn.tree._tree.Tree",
@@ -32,23 +28,6 @@ TRUSTED = [
     "sklearn._loss.loss.HalfBinomialLoss",
     "sklearn._loss.loss.HalfMultinomialLoss",
 ]
-
-
-def terms(words: Sequence[str]) -> list[str]:
-    """Words and pairs of words. The empty term keeps the vocabulary from ever being empty."""
-    return ["", *words, *map(" ".join, pairwise(words))]
-
-
-def learn_terms(texts: Sequence[Sequence[str]]) -> tuple[list[str], list[float]]:
-    """Return the terms of two texts or more, and their inverse document frequencies."""
-    vectorizer = TfidfVectorizer(analyzer=terms, min_df=2, max_features=MAX_TERMS).fit(texts)
-    return vectorizer.get_feature_names_out().tolist(), vectorizer.idf_.round(4).tolist()
-
-
-def tfidf(texts: Sequence[Sequence[str]], vocabulary: list[str], idf: list[float]) -> Any:
-    vectorizer = TfidfVectorizer(analyzer=terms, vocabulary=vocabulary, sublinear_tf=True)
-    vectorizer.idf_ = np.array(idf)
-    return vectorizer.transform(texts).astype(np.float32)
 
 
 def fit_baseline(settings: Settings, features: Any, labels: NDArray[np.int64], seed: int) -> Any:

@@ -34,7 +34,7 @@ class Shape:
 class WordEmbedding(nn.Module):
     """Shapes: ids (batch, tokens) -> (batch, tokens, dim)."""
 
-    dim = 100
+    dim = 32  # as accurate as 100 on the papers' corpora, and far quicker
 
     def __init__(self, words: int) -> None:
         super().__init__()
@@ -59,7 +59,7 @@ class Detector(nn.Module):
         if settings.backbone:
             from corpusprep.detectors.backbone import Backbone
 
-            self.embedder = Backbone(settings.backbone, settings.trainable)
+            self.embedder = Backbone(settings)
         else:
             self.embedder = WordEmbedding(shape.words)
         sizes = Sizes(self.embedder.dim, shape.classes, shape.features, settings.routing or 1)

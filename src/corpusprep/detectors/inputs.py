@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,36 +20,34 @@ if TYPE_CHECKING:  # a job of baselines never imports torch
 class Batch:
     ids: Tensor  # (batch, tokens), padded on the right
     mask: Tensor  # (batch, tokens), true on real tokens
-    features: Tensor  # (batch, features)
+    features: Tensor | None  # (batch, features)
     frozen: Tensor | None  # (batch, tokens, dim): the output of a backbone's frozen layers
 
 
+@dataclass(frozen=True)
 class Inputs:
-    """`frozen`, if given, holds a row per token, text after text."""
+    """A row of each for every text."""
 
-    def __init__(
-        self,
-        tokens: Sequence[Sequence[int]],
-        features: NDArray[np.float32] | None = None,
-        frozen: NDArray[np.float16] | None = None,
-    ) -> None:
-        self.tokens, self.frozen = tokens, frozen
-        self.features = np.zeros((len(tokens), 0), np.float32) if features is None else features
-        self.lengths = np.array([len(row) for row in tokens])
-        self.starts = np.cumsum(self.lengths) - self.lengths
+    tokens: Sequence[Sequence[int]]
+    features: NDArray[np.float32] | None = None
+    frozen: Sequence[NDArray[np.float16]] | None = None  # each (tokens, dim)
+    terms: Any = None  # TF-IDF, for `blend`
 
-    def places(self, rows: Rows, mask: NDArray[np.bool_]) -> Rows:
-        """The rows of `frozen` that belong to a batch's real tokens."""
-        return np.asarray((self.starts[rows, None] + np.arange(mask.shape[1]))[mask])
+    @cached_property
+    def lengths(self) -> Rows:
+        return np.array([len(row) for row in self.tokens])
 
     def batch(self, rows: Rows, device: str) -> Batch:
         import torch
 
+        def tensor(array: NDArray[Any]) -> Tensor:
+            return torch.from_numpy(array).to(device)
+
         ids, mask = pad([self.tokens[row] for row in rows.tolist()])
+        features = None if self.features is None else tensor(self.features[rows])
         frozen = None
         if self.frozen is not None:
-            states = np.zeros((*mask.shape, self.frozen.shape[1]), np.float16)
-            states[mask] = self.frozen[self.places(rows, mask)]
-            frozen = torch.from_numpy(states).to(device).float()
-        tensors = (torch.from_numpy(array).to(device) for array in (ids, mask, self.features[rows]))
-        return Batch(next(tensors), next(tensors), next(tensors), frozen)
+            states = np.zeros((*mask.shape, self.frozen[0].shape[1]), np.float16)
+            states[mask] = np.concatenate([self.frozen[row] for row in rows.tolist()])
+            frozen = tensor(states).float()
+        return Batch(tensor(ids), tensor(mask), features, frozen)

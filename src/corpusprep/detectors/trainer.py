@@ -19,6 +19,7 @@ from corpusprep.detectors.losses import margin_loss, reversal_strength, reverse_
 from corpusprep.detectors.settings import X_CAPSNETS
 
 FRESH_RATE, PRETRAINED_RATE = 2e-3, 2e-5
+WORDS_RATE = 4e-3  # without a backbone, for batches of 32; it grows with the root of their size
 PATIENCE = 2  # epochs without a better validation score
 MIN_STEPS = 150  # a small corpus's epochs are too short to judge by
 WARM_UP = 0.06
@@ -72,7 +73,10 @@ class _Trainer:
     def __init__(self, detector: Detector, task: Task) -> None:
         self.detector, self.task, self.settings = detector, task, detector.settings
         settings, self.device = self.settings, detector.device
-        self.epochs, self.batch_size = settings.epochs or 1, settings.batch_size or 32
+        # A small model's step is mostly overhead, so a large corpus gets larger batches.
+        small = settings.pooled or not settings.backbone
+        batch_size = min(max(32, len(task.train) // 32), 128) if small else 32
+        self.epochs, self.batch_size = settings.epochs or 1, settings.batch_size or batch_size
         self.steps = math.ceil(len(task.train) / self.batch_size)
         # Source validation favours the weakest adversary, so no epoch counts until it is strong.
         self.ramp = math.ceil(self.epochs / 2) if settings.adapt else 0
@@ -81,10 +85,9 @@ class _Trainer:
         self.pretrained = [p for n, p in trained.items() if n.startswith("embedder.model.")]
         fresh = [p for n, p in trained.items() if not n.startswith("embedder.model.")]
         rate = settings.learning_rate
+        usual = FRESH_RATE if settings.backbone else WORDS_RATE * math.sqrt(self.batch_size / 32)
         self.rates = (
-            (FRESH_RATE / 2, rate or PRETRAINED_RATE)
-            if self.pretrained
-            else (rate or FRESH_RATE, 0)
+            (FRESH_RATE / 2, rate or PRETRAINED_RATE) if self.pretrained else (rate or usual, 0)
         )
         self.optimizer = torch.optim.AdamW(
             [{"params": fresh}, {"params": self.pretrained}], fused=True

@@ -50,21 +50,19 @@ def _clusters(texts: Texts, variant: Variant, fold: Fold, seed: int) -> Targets:
     from sklearn.cluster import KMeans
     from sklearn.preprocessing import normalize
 
-    def embed() -> Targets:
-        inputs = texts.subwords(reader)
-        bounds = zip(inputs.starts, inputs.starts + inputs.lengths, strict=True)
-        states = np.asarray(inputs.frozen)
-        return np.asarray(
-            normalize([states[a:b].mean(axis=0, dtype=np.float32) for a, b in bounds])
-        )
-
     reader = replace(
         variant,
+        model="transformer",
         backbone=variant.cluster_backbone,
+        layers=None,
         trainable="none",
         input="normalized",
         max_tokens=min(variant.max_tokens, CLUSTER_TOKENS),
     )
+
+    def embed() -> Targets:
+        return np.asarray(normalize(np.concatenate(texts.subwords(reader).frozen or [], dtype="f")))
+
     embeddings = texts.remember("embeddings", (reader.backbone, reader.max_tokens), embed)
     means = KMeans(min(len(EKMAN), len(fold.train)), random_state=seed).fit(embeddings[fold.train])
     return np.eye(len(EKMAN), dtype=np.float32)[means.predict(embeddings)]

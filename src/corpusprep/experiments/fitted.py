@@ -25,16 +25,25 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Fitted:
+    """A detector, a scikit-learn baseline, or with `blend` both."""
+
     recipe: Recipe
-    model: Any  # a Detector or a scikit-learn classifier
+    detector: Any = None
+    baseline: Any = None
     epochs: tuple[int, int] | None = None  # how many ran, and which was kept
 
     def probabilities(self, inputs: Any, rows: Rows) -> NDArray[np.float32]:
-        if self.recipe.variant.model not in BASELINES:
-            return np.asarray(self.model.probabilities(inputs, rows))
+        if self.baseline is None:
+            return np.asarray(self.detector.probabilities(inputs, rows))
         from corpusprep.detectors.baselines import baseline_probabilities
 
-        return baseline_probabilities(self.model, inputs[rows])
+        if self.detector is None:
+            return baseline_probabilities(self.baseline, inputs[rows])
+        blend = self.recipe.variant.blend or 0.0
+        neural = self.detector.probabilities(inputs, rows).clip(min=1e-9)
+        linear = baseline_probabilities(self.baseline, inputs.terms[rows]).clip(min=1e-9)
+        shares = neural ** (1 - blend) * linear**blend
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
     def predict(self, inputs: Any, rows: Rows) -> dict[str, pa.Array]:
         """The columns `predicted` and `p_<label>`."""
@@ -51,17 +60,17 @@ class Fitted:
         }
         with atomic(path) as folder:
             folder.mkdir()
-            if variant.model in BASELINES:
+            if self.baseline is not None:
                 from corpusprep.detectors.baselines import save_baseline
 
-                save_baseline(self.model, folder / "model.skops")
-            else:
+                save_baseline(self.baseline, folder / "model.skops")
+            if self.detector is not None:
                 from safetensors.torch import save_file
 
                 from corpusprep.checkpoints import trained_weights
 
-                save_file(trained_weights(self.model), folder / "model.safetensors")
-                described["shape"] = asdict(self.model.shape)
+                save_file(trained_weights(self.detector), folder / "model.safetensors")
+                described["shape"] = asdict(self.detector.shape)
             _carry(variant.backbone, folder / "backbone")
             _carry(tagger["model"] if tagger else None, folder / "tagger")
             write_json(described, folder / "detector.json")
@@ -90,10 +99,16 @@ def fit(
     train_labels, valid_labels = (
         classes.get_indexer(labels.iloc[r]) for r in (fold.train, fold.valid)
     )
-    if recipe.variant.model in BASELINES:
+    variant, baseline = recipe.variant, None
+    if variant.model in BASELINES or variant.blend:
         from corpusprep.detectors.baselines import fit_baseline
 
-        return Fitted(recipe, fit_baseline(recipe.variant, inputs[fold.train], train_labels, seed))
+        if not variant.blend:
+            return Fitted(
+                recipe, None, fit_baseline(variant, inputs[fold.train], train_labels, seed)
+            )
+        linear = replace(variant, model="logreg")
+        baseline = fit_baseline(linear, inputs.terms[fold.train], train_labels, seed)
 
     import torch
 
@@ -103,10 +118,10 @@ def fit(
     torch.manual_seed(seed)
     aux_classes = 0 if aux is None else aux.shape[1]
     shape = Shape(len(classes), len(recipe.vocabulary), len(recipe.mean), aux_classes)
-    detector = Detector(recipe.variant, shape).to(device)
+    detector = Detector(variant, shape).to(device)
     task = Task(inputs, fold.train, train_labels, fold.valid, valid_labels, fold.unlabelled, aux)
     progress = train(detector, task, seed, checkpoint)
-    return Fitted(recipe, detector, (progress.epochs, progress.best_epoch))
+    return Fitted(recipe, detector, baseline, (progress.epochs, progress.best_epoch))
 
 
 def read_description(folder: Path) -> dict[str, Any]:
@@ -129,13 +144,16 @@ def load(folder: Path, device: str) -> Fitted:
     if (folder / "backbone").is_dir():
         variant = replace(variant, backbone=str(folder / "backbone"))
     recipe = Recipe(**{**described["recipe"], "variant": variant})
-    if variant.model in BASELINES:
+    baseline = None
+    if variant.model in BASELINES or variant.blend:
         from corpusprep.detectors.baselines import load_baseline
 
-        return Fitted(recipe, load_baseline(folder / "model.skops"))
+        baseline = load_baseline(folder / "model.skops")
+    if variant.model in BASELINES:
+        return Fitted(recipe, None, baseline)
 
     from corpusprep.detectors.detector import Detector, Shape
 
     detector = Detector(variant, Shape(**described["shape"]))
     detector.load_trained(folder / "model.safetensors")
-    return Fitted(recipe, detector.to(device))
+    return Fitted(recipe, detector.to(device), baseline)

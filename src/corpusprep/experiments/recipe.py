@@ -26,11 +26,14 @@ class Recipe:
     variant: Variant
     classes: list[str]
     vocabulary: list[str] = field(default_factory=list)
+    terms: list[str] = field(default_factory=list)
     idf: list[float] = field(default_factory=list)
     history: dict[str, list[Any]] = field(default_factory=dict)  # the training rows, by column
     shipped_counts: dict[str, list[float]] = field(default_factory=dict)  # LIAR's, by speaker
     mean: list[float] = field(default_factory=list)
     scale: list[float] = field(default_factory=list)
+    state_mean: list[float] = field(default_factory=list)  # of a frozen backbone's pooled states
+    state_scale: list[float] = field(default_factory=list)
 
     def inputs(self, texts: Texts, folds: NDArray[np.int64] | None = None) -> Any:
         """A matrix for a baseline, else `Inputs`. `folds` marks the training rows, for history."""
@@ -39,19 +42,22 @@ class Recipe:
             return texts.docs[[f"emotion_{e}" for e in PLUTCHIK]].fillna(0).to_numpy(np.float32)
         if variant.model == "majority":
             return np.zeros((len(texts.docs), 1))
+        terms = None
+        if self.terms:
+            counts, key = texts.term_counts(variant), (view(variant), self.terms, self.idf)
+            terms = texts.remember("tfidf", key, lambda: counts.tfidf(self.terms, self.idf))
         if variant.model in BASELINES:
-            from corpusprep.detectors.baselines import tfidf
-
-            words = texts.words(variant)
-            key = (view(variant), self.vocabulary, self.idf)
-            return texts.remember("tfidf", key, lambda: tfidf(words, self.vocabulary, self.idf))
+            return terms
         if not variant.backbone:
-            return Inputs(encode(texts.words(variant), self.vocabulary))
-        subwords, features = texts.subwords(variant), None
+            return Inputs(encode(texts.words(variant), self.vocabulary), terms=terms)
+        inputs = replace(texts.subwords(variant), terms=terms)
         if self.mean:
-            standardized = (self.features(texts.docs, folds) - self.mean) / self.scale
-            features = standardized.astype(np.float32)
-        return Inputs(subwords.tokens, features, subwords.frozen)
+            features = (self.features(texts.docs, folds) - self.mean) / self.scale
+            inputs = replace(inputs, features=features.astype(np.float32))
+        if self.state_mean:
+            states = (np.array(inputs.frozen) - self.state_mean) / self.state_scale
+            inputs = replace(inputs, frozen=list(states.clip(-100, 100).astype(np.float16)))
+        return inputs
 
     def features(self, docs: pd.DataFrame, folds: NDArray[np.int64] | None) -> NDArray[np.float64]:
         """X-CapsNet's indirect features. Counts have long tails, so their logarithms are taken."""
@@ -80,21 +86,26 @@ def learn_recipe(texts: Texts, variant: Variant, fold: Fold) -> tuple[Recipe, An
         folds = np.full(len(texts.docs), -1)
         folds[fold.train] = [history_fold(str(unit)) for unit in training["resample"]]
         recipe = _with_history(recipe, training, folds[fold.train])
-        features = recipe.features(training, folds[fold.train])
-        scale = np.where(features.std(axis=0) > 1e-6, features.std(axis=0), 1.0)
-        recipe = replace(recipe, mean=features.mean(axis=0).tolist(), scale=scale.tolist())
-    elif not (variant.backbone or variant.model == "majority" or variant.input == "emotions"):
+        mean, scale = _moments(recipe.features(training, folds[fold.train]))
+        recipe = replace(recipe, mean=mean, scale=scale)
+    if variant.pooled:
+        # A few of a transformer's dimensions dwarf the rest, and say little.
+        mean, scale = _moments(np.concatenate(texts.subwords(variant).frozen or [])[fold.train])
+        recipe = replace(recipe, state_mean=mean, state_scale=scale)
+    if variant.blend or (variant.model in BASELINES[1:] and variant.input != "emotions"):
+        counts, key = texts.term_counts(variant), (view(variant), fold.train.tobytes())
+        terms, idf = texts.remember("terms", key, lambda: counts.learn(fold.train))
+        recipe = replace(recipe, terms=terms, idf=idf)
+    if not variant.backbone and variant.model not in BASELINES:
         words = texts.words(variant)
         seen = [words[row] for row in [*fold.train.tolist(), *fold.unlabelled.tolist()]]
-        if variant.model in BASELINES:
-            from corpusprep.detectors.baselines import learn_terms
-
-            key = (view(variant), fold.train.tobytes())
-            terms, idf = texts.remember("terms", key, lambda: learn_terms(seen))
-            recipe = replace(recipe, vocabulary=terms, idf=idf)
-        else:
-            recipe = replace(recipe, vocabulary=build_vocabulary(seen))
+        recipe = replace(recipe, vocabulary=build_vocabulary(seen))
     return recipe, recipe.inputs(texts, folds)
+
+
+def _moments(rows: NDArray[Any]) -> tuple[list[float], list[float]]:
+    mean, deviation = rows.mean(axis=0, dtype=float), rows.std(axis=0, dtype=float)
+    return mean.tolist(), np.where(deviation > 1e-6, deviation, 1.0).tolist()
 
 
 def _with_history(recipe: Recipe, training: pd.DataFrame, folds: NDArray[np.int64]) -> Recipe:

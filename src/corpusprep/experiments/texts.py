@@ -1,15 +1,21 @@
 """Documents' texts as each kind of model reads them, worked out once and shared by every fit."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
+import pyarrow as pa
 
+from corpusprep.annotators.chunks import Chunks
 from corpusprep.annotators.normalize import LINK, normalize_text
 from corpusprep.detectors.inputs import Inputs
 from corpusprep.detectors.vocabulary import SENTENCE_END, split_words
-from corpusprep.experiments.variants import Variant
+from corpusprep.experiments.variants import BASELINE_WORDS, Variant
+
+if TYPE_CHECKING:
+    from corpusprep.detectors.terms import TermCounts
 
 T = TypeVar("T")
 
@@ -27,39 +33,49 @@ class Texts:
         return value
 
     def words(self, variant: Variant) -> list[list[str]]:
-        def split() -> list[list[str]]:
-            texts = self._sentences(variant) if variant.model == "han" else self._whole(variant)
-            return [split_words(text, variant.max_tokens, variant.input == "raw") for text in texts]
+        return self.remember("words", view(variant), lambda: self._words(variant))
 
-        return self.remember("words", view(variant), split)
+    def term_counts(self, variant: Variant) -> "TermCounts":
+        from corpusprep.detectors.terms import TermCounts
+
+        reader = replace(variant, model="logreg", max_tokens=BASELINE_WORDS)
+        return self.remember("term counts", view(reader), lambda: TermCounts(self._words(reader)))
 
     def subwords(self, variant: Variant) -> Inputs:
-        """A backbone's tokens, and the output of its frozen layers."""
-        from corpusprep.detectors.backbone import frozen_states, tokenize
-
-        name = variant.backbone or ""
+        """A backbone's tokens, and the output of its frozen layers. Pooled, a text is one token."""
+        from corpusprep.detectors.backbone import tokenize
+        from corpusprep.detectors.frozen import FrozenLayers
 
         def encode() -> Inputs:
-            tokens = tokenize(name, self._whole(variant), variant.max_tokens)
-            frozen = frozen_states(name, variant.trainable, tokens, self.device, self.cache)
-            return Inputs(tokens, frozen=frozen)
+            tokens = tokenize(variant.backbone or "", self._whole(variant), variant.max_tokens)
+            if variant.trainable == "all":
+                return Inputs(tokens)
+            # Each corpus apart, so that its states are found again beside any other.
+            layers = FrozenLayers(variant, self.device)
+            cut = len(tokens) - sum(self.docs.get("target", []))
+            frozen = [s for p in (tokens[:cut], tokens[cut:]) for s in layers.states(p, self.cache)]
+            return Inputs([[0]] * len(tokens) if variant.pooled else tokens, frozen=frozen)
 
-        return self.remember("subwords", (view(variant), name, variant.trainable), encode)
+        key = (view(variant), variant.backbone, variant.layers, variant.trainable, variant.pooled)
+        return self.remember("subwords", key, encode)
+
+    def _words(self, variant: Variant) -> list[list[str]]:
+        texts = self._sentences(variant) if variant.model == "han" else self._whole(variant)
+        raw = variant.input != "normalized"
+        return [split_words(text, variant.max_tokens, raw) for text in texts]
 
     def _whole(self, variant: Variant) -> list[str]:
-        if variant.input != "raw":
-            return list(self.docs["text_norm"])
-        if variant.protocol == "published":
-            return list(self.docs["text"])
-        # Link addresses and layout tell where a text was collected, not whether it is true.
-        return [" ".join(LINK.sub(" URL ", text).split()) for text in self.docs["text"]]
+        if _reading(variant) != "masked":
+            return list(self.docs["text" if variant.input == "raw" else "text_norm"])
+        chunks = Chunks(pa.chunked_array([self.docs["text"].tolist()], pa.large_string()))
+        return [text.rstrip() for text in chunks.rewritten(_masked).to_pylist()]
 
     def _sentences(self, variant: Variant) -> list[str]:
         """Sentences are split while the text still has its punctuation."""
         from nltk.tokenize import PunktSentenceTokenizer
 
         split = PunktSentenceTokenizer().tokenize
-        raw = variant.input == "raw"
+        raw = variant.input != "normalized"
         texts = []
         for text in self._whole(variant) if raw else self.docs["text"]:
             lines = text[: 40 * variant.max_tokens].splitlines()
@@ -70,5 +86,13 @@ class Texts:
 
 def view(variant: Variant) -> tuple[object, ...]:
     """Variants with the same view read the same words."""
-    tidied = variant.input == "raw" and variant.protocol == "strict"
-    return variant.input, tidied, variant.max_tokens, variant.model == "han"
+    return _reading(variant), variant.max_tokens, variant.model == "han"
+
+
+def _reading(variant: Variant) -> str:
+    return "masked" if (variant.input, variant.protocol) == ("raw", "strict") else variant.input
+
+
+def _masked(chunk: str) -> str:
+    """Link addresses and layout tell where a text was collected, not whether it is true."""
+    return "".join(f"{word} " for word in LINK.sub(" URL ", chunk).split())

@@ -41,7 +41,7 @@ class Variant(Settings):
     @property
     def sides(self) -> list[str]:
         """The side tables that it reads. A single-task fit does not wait for the tagger."""
-        features = self.model in ("mlp_capsnet", "xcapsnet")
+        features = self.model in models.WITH_FEATURES
         emotions = self.aux in EMOTION_TASKS or self.input == "emotions"
         return ["normalize", *["counts", "sentiment"] * features, *["emotions"] * emotions]
 
@@ -119,6 +119,7 @@ def resolve(given: Mapping[str, Any]) -> Variant:
     return replace(
         v,
         backbone=v.backbone if with_backbone else None,
+        layers=v.layers if with_backbone else None,
         trainable=v.trainable if with_backbone else None,
         branches=branches,
         routing=v.routing if routed else None,
@@ -130,6 +131,7 @@ def resolve(given: Mapping[str, Any]) -> Variant:
         adapt=adapt,
         adversary_weight=v.adversary_weight if adapt else None,
         class_weights=v.class_weights and v.model != "majority",
+        blend=(v.blend or None) if neural else None,
         max_tokens=v.max_tokens if neural else BASELINE_WORDS,
         epochs=v.epochs if neural else None,
         batch_size=v.batch_size if neural else None,

@@ -7,6 +7,7 @@ from corpusprep.detectors.settings import BASELINES
 from corpusprep.experiments.variants import Sweep, Variant, short_name
 
 MAX_VARIANTS = 32  # keeps a job's command line short
+MANY_FITS = 10  # a sweep this long is worth a job of its own
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ def group_jobs(sweeps: Sequence[Sweep]) -> dict[str, Job]:
             for seed in sweep.seeds:
                 alone = Job([replace(sweep, seeds=(seed,))], sweep.seeds[0])
                 jobs[f"detectors/{sweep.variant.name}-seed{seed}"] = alone
+        elif len(sweep.tuned) > 1 and len(sweep.tuned) * len(sweep.seeds) >= MANY_FITS:
+            jobs[f"detectors/{sweep.variant.name}"] = Job([sweep], sweep.seeds[0])
         else:
             shared.setdefault(_shared_name(sweep.variant), []).append(sweep)
     for name, members in shared.items():

@@ -1,0 +1,83 @@
+"""The output of a backbone's frozen layers, computed once and shared by every fit and job."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from filelock import FileLock, Timeout
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from corpusprep import pretrained
+from corpusprep.batching import budget_batches
+from corpusprep.code import source_digest
+from corpusprep.detectors.backbone import last_states, layer_stack, load_model
+from corpusprep.detectors.inputs import Inputs
+from corpusprep.detectors.settings import Settings
+from corpusprep.files import atomic
+from corpusprep.hashing import digest
+
+Tokens = Sequence[Sequence[int]]
+States = list[NDArray[np.float16]]  # for each text (tokens, dim), or if pooled (1, dim)
+
+PART_TEXTS = 1_024  # what a job takes on at a time, and the most that a killed one loses
+
+
+class FrozenLayers:
+    def __init__(self, settings: Settings, device: str) -> None:
+        self.settings, self.device = settings, device
+        self.caught: list[Any] = []
+
+    def states(self, tokens: Tokens, cache: Path | None = None) -> States:
+        """With `cache`, they are kept there in parts, which jobs that run together share out."""
+        if cache is None:
+            return self._compute(tokens)
+        s = self.settings
+        model = [pretrained.identity(s.backbone or ""), s.layers, s.trainable, s.pooled]
+        parts = [tokens[start : start + PART_TEXTS] for start in range(0, len(tokens), PART_TEXTS)]
+        paths = [cache / f"{digest([model, p, source_digest(__name__)])}.npy" for p in parts]
+        cache.mkdir(parents=True, exist_ok=True)
+        for timeout in (0, -1):  # first the parts that no other job has taken
+            missing = [pair for pair in zip(parts, paths, strict=True) if not pair[1].exists()]
+            for part, path in tqdm(missing, "Frozen layers", delay=2, mininterval=1, leave=False):
+                with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout):
+                    self._save(part, path)
+        return [states for pair in zip(parts, paths, strict=True) for states in self._load(*pair)]
+
+    def _save(self, tokens: Tokens, path: Path) -> None:
+        if not path.exists():
+            with atomic(path) as partial, partial.open("wb") as stream:
+                np.save(stream, np.concatenate(self._compute(tokens)))
+
+    def _load(self, tokens: Tokens, path: Path) -> States:
+        if self.settings.pooled:
+            return list(np.load(path)[:, None])
+        ends = np.cumsum([len(row) for row in tokens])
+        return np.split(np.asarray(np.load(path, mmap_mode="r")), ends[:-1])
+
+    @cached_property
+    def model(self) -> Any:
+        model, trainable = load_model(self.settings), self.settings.trainable
+        if isinstance(trainable, int):
+            layers = layer_stack(model, trainable)
+            del layers[-trainable:]
+            layers[-1].register_forward_hook(lambda _, __, output: self.caught.append(output))
+        return model.to(self.device).eval()
+
+    @torch.inference_mode()
+    def _compute(self, tokens: Tokens) -> States:
+        inputs, states = Inputs(tokens), {}
+        for rows in budget_batches(inputs.lengths, 1_024 if self.device == "cpu" else 32_768):
+            output = last_states(self.model, inputs.batch(rows, self.device))
+            if self.caught:
+                output = self.caught.pop()
+                output = output[0] if isinstance(output, tuple) else output
+            for row, padded in zip(rows.tolist(), output.cpu().numpy(), strict=True):
+                real = padded[: len(tokens[row])]
+                kept = real.mean(axis=0, keepdims=True) if self.settings.pooled else real
+                states[row] = kept.astype(np.float16)
+        return [states[row] for row in range(len(tokens))]
