@@ -18,7 +18,8 @@ test-cluster: $(INSTALLED)
 
 # DATA=DIR uses the papers' corpora; without it the texts are generated.
 bench: $(INSTALLED)
-	for name in tagger text scale; do \
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[bench]'
+	for name in text annotation sweep transformer tagger agreement scale growth; do \
 		$(BIN)/python -m benchmarks.$$name $(if $(DATA),--data "$(DATA)") || exit; \
 	done
 

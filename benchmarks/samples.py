@@ -1,31 +1,55 @@
 """Texts to time: the papers' corpora if they are there, else sentences of the demo recombined."""
 
 import argparse
+import json
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from corpusprep.bundle import ROOT
+from corpusprep.config import read_yaml
 from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
+from corpusprep.distillation.sources import read_sources
 
-SHORT = {"pheme": "pheme", "covid": "covid"}
-LONG = {"gossipcop": "fakenewsnet_dataset.tar.xz"}
+CORPORA = read_yaml(ROOT / "workflow" / "presets" / "corpora.yaml")
+# Rows, and the demo's sentences in each, for a stand-in of about the corpus's size.
+STAND_INS = {"liar": (12_800, 1), "covid": (10_700, 2), "pheme": (6_400, 2)}
+STAND_INS |= {"fakenewsamt": (480, 8), "celeb": (500, 30)}
+STAND_INS |= {"gossipcop": (16_400, 40), "politifact": (700, 90)}
 
 
 def data_argument(description):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, help="the folder of the papers' corpora")
+    parser.add_argument("--rounds", type=int, default=3)
     return parser
 
 
+def corpus(data, name):
+    """Its `text` and `label`, shuffled."""
+    if not data:
+        return _recombined(*STAND_INS[name])
+    records = pa.concat_tables(read_records(Source(data / CORPORA[name]["path"], name)))
+    return records.select(["text", "label"]).to_pandas().sample(frac=1, random_state=0)
+
+
 def tweets(data):
-    return _corpora(data, SHORT) if data else _recombined(10_000, 2)
+    return _distinct(corpus(data, name) for name in ("pheme", "covid"))
 
 
 def articles(data):
-    return _corpora(data, LONG) if data else _recombined(3_000, 40)
+    return _distinct([corpus(data, "gossipcop")])
+
+
+def short_texts(data):
+    """100,000 distinct ones: tweets, statements, comments, subtitles and headlines."""
+    if not data:
+        return _distinct([_recombined(101_000, 3)])[:100_000]
+    frames = [corpus(data, name) for name in ("pheme", "covid", "liar")]
+    return _distinct([*frames, read_sources(data / "emotion")])[:100_000]
 
 
 def spliced(texts, count, seed=0):
@@ -36,13 +60,19 @@ def spliced(texts, count, seed=0):
     return [texts[a][: cuts[a]] + texts[b][cuts[b] :] for a, b in pairs]
 
 
-def _corpora(data, paths):
-    tables = (t for name, path in paths.items() for t in read_records(Source(data / path, name)))
-    texts = list(dict.fromkeys(text for t in tables for text in t["text"].to_pylist() if text))
+def write_config(folder, **config):
+    """Return the arguments of `corpusprep` that run it."""
+    (folder / "config.yaml").write_text(json.dumps(config))
+    return ["run", folder / "config.yaml", "--results", folder / "results"]
+
+
+def _distinct(frames):
+    texts = list(dict.fromkeys(text for frame in frames for text in frame["text"] if text.strip()))
     return [texts[index] for index in np.random.default_rng(0).permutation(len(texts))]
 
 
 def _recombined(count, sentences):
-    statements = pd.read_csv(ROOT / "workflow" / "demo" / "statements.csv")["text"].to_numpy(object)
-    drawn = np.random.default_rng(0).choice(statements, (count, sentences))
-    return list(dict.fromkeys(" ".join(row) for row in drawn))
+    statements = pd.read_csv(ROOT / "workflow" / "demo" / "statements.csv")
+    drawn = np.random.default_rng(0).integers(len(statements), size=(count, sentences))
+    texts = [" ".join(row) for row in statements["text"].to_numpy(object)[drawn]]
+    return pd.DataFrame({"text": texts, "label": statements["label"].to_numpy()[drawn[:, 0]]})

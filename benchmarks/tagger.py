@@ -6,15 +6,13 @@ from functools import partial
 import transformers
 
 from benchmarks import samples
+from benchmarks.rivals.emotions import DISTILROBERTA
 from benchmarks.timing import print_header, print_row, ratio, seconds
 from corpusprep.annotators.emotion.assemble import assembled
 from corpusprep.annotators.emotion.tagger import Tagger
 from corpusprep.bundle import MINILM
 
 BATCH_SIZES = (1, 4, 8, 32)
-ROUNDS = 3
-# Its head is untrained, which changes nothing about its speed.
-DISTILROBERTA = "distilbert/distilroberta-base"
 
 
 def rate(function, texts):
@@ -31,14 +29,14 @@ def at_best_batch_size(model, texts):
 
 
 def main():
-    data = samples.data_argument(__doc__).parse_args().data
+    args = samples.data_argument(__doc__).parse_args()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     tagger = Tagger(device="cpu")
     print_header("Texts", "`pipeline` with", "Batch", "Its texts/s", "Ours", "Ratio")
     for kind, texts, count in (
-        ("tweets", samples.tweets(data), 2_048),
-        ("articles", samples.articles(data), 256),
+        ("tweets", samples.tweets(args.data), 2_048),
+        ("articles", samples.articles(args.data), 256),
     ):
         for name, model, share in (
             ("the same weights", str(assembled(MINILM)), 4),
@@ -46,7 +44,7 @@ def main():
         ):
             rival, size = at_best_batch_size(model, texts[-count // share // 2 :])
             # The slower side gets every few texts of the same sample, to keep a round short.
-            rounds = [texts[index * count : (index + 1) * count] for index in range(ROUNDS)]
+            rounds = [texts[index * count : (index + 1) * count] for index in range(args.rounds)]
             rates = [
                 (rate(tagger.probabilities, part), rate(rival, part[::share])) for part in rounds
             ]

@@ -1,0 +1,85 @@
+"""Fine-tuning MiniLM on COVID beside the Hugging Face Trainer, and `predict` beside `pipeline`.
+
+Each side loads its model and tokenizes within its time. Both import the same libraries beforehand.
+"""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import transformers
+
+import corpusprep
+from benchmarks import samples
+from benchmarks.tagger import at_best_batch_size
+from benchmarks.timing import print_comparison, print_comparison_header, seconds
+from corpusprep.bundle import MINILM
+from corpusprep.experiments.fitted import fit
+from corpusprep.experiments.folds import Fold
+from corpusprep.experiments.recipe import learn_recipe
+from corpusprep.experiments.texts import Texts
+from corpusprep.experiments.variants import resolve
+
+TRAINING_ROWS, VALID_ROWS, NEW_ROWS = 960, 32, 1_500
+MAX_TOKENS = 256
+
+
+def our_epoch(posts, folder):
+    variant = resolve(
+        {"train": "covid", "model": "transformer", "input": "raw", "protocol": "published"}
+        | {"epochs": 1, "max_tokens": MAX_TOKENS}
+    )
+    train, valid, none = np.split(np.arange(len(posts)), [TRAINING_ROWS, len(posts)])
+    fold = Fold(train, valid, none, none, {})
+    recipe, inputs = learn_recipe(Texts(posts, "cpu"), variant, fold)
+    fit(recipe, inputs, posts["label"], fold, None, 0, "cpu").save(folder, None)
+
+
+def their_epoch(posts, folder):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(MINILM)
+    labels = posts["label"].factorize()[0].tolist()
+    rows = [
+        {**tokenizer(text, truncation=True, max_length=MAX_TOKENS), "labels": label}
+        for text, label in zip(posts["text"], labels, strict=True)
+    ]
+    arguments = transformers.TrainingArguments(
+        folder, num_train_epochs=1, per_device_train_batch_size=32, use_cpu=True, disable_tqdm=True
+    )
+    trainer = transformers.Trainer(
+        transformers.AutoModelForSequenceClassification.from_pretrained(MINILM),
+        arguments,
+        train_dataset=rows[:TRAINING_ROWS],
+        processing_class=tokenizer,  # which pads each batch to its longest text
+    )
+    trainer.remove_callback(transformers.PrinterCallback)
+    trainer.train()
+    trainer.evaluate(rows[TRAINING_ROWS:])
+
+
+def main():
+    args = samples.data_argument(__doc__).parse_args()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    covid = samples.corpus(args.data, "covid").reset_index(drop=True)
+    posts, new = covid[: TRAINING_ROWS + VALID_ROWS], list(covid["text"][-NEW_ROWS:])
+
+    def in_turns(*sides):
+        return zip(*([*map(seconds, sides)] for _ in range(args.rounds)), strict=True)
+
+    print_comparison_header()
+    with tempfile.TemporaryDirectory() as name:
+        theirs, ours = Path(name, "theirs"), Path(name, "ours")
+        times = in_turns(partial(their_epoch, posts, theirs), partial(our_epoch, posts, ours))
+        print_comparison(f"An epoch of MiniLM on {TRAINING_ROWS} tweets", "`Trainer`", *times)
+
+        pipeline, size = at_best_batch_size(MINILM, new[:128])
+        predict = partial(corpusprep.predict, ours, pa.table({"text": new}), device="cpu")
+        times = in_turns(partial(pipeline, new), predict)
+        rival = f"`pipeline`, already loaded, in batches of {size}"
+        print_comparison(f"`predict` with MiniLM on {NEW_ROWS:,} tweets", rival, *times)
+
+
+if __name__ == "__main__":
+    main()
