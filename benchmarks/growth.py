@@ -1,4 +1,4 @@
-"""Everything else, at a usual size and at ten times that. What grows more than tenfold is a fault."""
+"""Everything else, at a usual size and at ten times that. Nothing should grow faster."""
 
 import tempfile
 from functools import partial

@@ -53,7 +53,7 @@ def _run(args: argparse.Namespace) -> int:
     from corpusprep.workflow.launch import preset_path, run
 
     path = preset_path(args.preset) if args.preset else args.config or Path("config.yaml")
-    data = args.data or (Path() if args.preset in ("standard", "paper") else None)
+    data = args.data or (Path() if args.preset not in (None, "demo") else None)
     overrides = {key: value for key in ("device", "protocol") if (value := getattr(args, key))}
     return run(path, data, args.results, args.cores, overrides, args.profile, args.extra)
 
@@ -137,7 +137,7 @@ def _parser() -> argparse.ArgumentParser:
     which.add_argument(
         "config", nargs="?", type=Path, metavar="CONFIG", help="default: config.yaml"
     )
-    which.add_argument("--preset", choices=("demo", "standard", "paper"))
+    which.add_argument("--preset", choices=("demo", "standard", "best", "paper"))
     add.add_argument("--data", type=Path, metavar="DIR", help="where relative corpus paths start")
     add.add_argument("--results", type=Path, metavar="DIR", help="default: results")
     add.add_argument("--cores", type=int, metavar="N", help="default: all")

@@ -99,6 +99,7 @@ class Experiment(Section):
     cluster_backbone: Several[str] = []
     adapt: Several[bool] = []
     adversary_weight: Several[Weight] = []
+    self_training: Several[bool] = []
     class_weights: Several[bool] = []
     blend: Several[Weight] = []
     epochs: Several[Count] = []

@@ -125,6 +125,25 @@ def test_target_labels_change_no_prediction(frame, tiny_model, splits):
     pd.testing.assert_frame_equal(after, before)
 
 
+def test_a_frozen_backbone_adapts_to_a_shift_without_the_targets_labels(tiny_model, tmp_path):
+    source, target = posts(400), posts(400, seed=1)
+    target["text"] += " " + " ".join(WORDS[90:99])
+    settings = {"model": "transformer", "backbone": tiny_model(), "trainable": "none"}
+    adapted = {**settings, "adapt": True, "self_training": True}
+    docs = documents(source, target)
+    fitted, fold, predicted = run(docs, **adapted)
+    assert accuracy(docs, **adapted) > accuracy(docs, **settings) + 0.05
+    assert not run(docs, **settings, adapt=True)[2].equals(predicted)
+    relabelled = documents(source, target.assign(label="fake"))
+    pd.testing.assert_frame_equal(run(relabelled, **adapted)[2], predicted)
+
+    # The saved detector takes new texts for the target's, whatever their columns are called.
+    fitted.save(tmp_path / "model", None)
+    new = target.iloc[fold.test - len(source)].assign(target=0)
+    again = corpusprep.predict(tmp_path / "model", new)
+    np.testing.assert_allclose(again["p_fake"], predicted["p_fake"], atol=1e-3)
+
+
 def test_history_reaches_the_model_and_a_stranger_has_none(tiny_model, tmp_path):
     frame = posts(300).assign(
         text=posts(300, seed=2)["text"], speaker=lambda f: "desk " + f["label"]

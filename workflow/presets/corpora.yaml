@@ -1,4 +1,4 @@
-# The papers' seven corpora, under --data. Both presets read this file.
+# The papers' seven corpora, under --data. The presets read this file.
 liar:
   format: liar
   path: liar

@@ -50,7 +50,7 @@ experiments:
     aux: [none, ekman, plutchik]
     aux_weight: 0.2
     adapt: [false, true]
-    max_tokens: 128
+    max_tokens: 64
     protocol: *both
   from_celeb:
     <<: *transfer
@@ -69,4 +69,5 @@ experiments:
     branches: [both, capsules, no_capsules]
     routing: 2
     max_tokens: 64
+    epochs: 5
     protocol: *both

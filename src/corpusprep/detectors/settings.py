@@ -45,6 +45,7 @@ class Settings:
     soft_targets: bool = False
     adapt: bool = False
     adversary_weight: float | None = None
+    self_training: bool = False
     class_weights: bool = False
     blend: float | None = None
     epochs: int | None = 10

@@ -70,6 +70,8 @@ def train(detector: Detector, task: Task, seed: int, checkpoint: Path | None = N
 
 
 class _Trainer:
+    guesses: NDArray[np.float32] | None = None
+
     def __init__(self, detector: Detector, task: Task) -> None:
         self.detector, self.task, self.settings = detector, task, detector.settings
         settings, self.device = self.settings, detector.device
@@ -113,6 +115,7 @@ class _Trainer:
         task, lengths = self.task, self.task.inputs.lengths
         batches = shuffled_batches(lengths[task.train], self.batch_size, rng)
         others: list[Rows] = []
+        self.guesses = self.guess_target() if self.settings.self_training and epoch else None
         self.detector.train()
         for step, batch in enumerate(batches, epoch * self.steps):
             if self.settings.adapt and not others:
@@ -126,6 +129,19 @@ class _Trainer:
                 nn.utils.clip_grad_norm_(self.pretrained, 1.0)
             self.optimizer.step()
             self.optimizer.zero_grad()
+
+    def guess_target(self) -> NDArray[np.float32]:
+        """Labels for the surer half of the target, as weights (all rows, classes).
+
+        Each class weighs the same in total, or the commoner guess would swallow the rest.
+        """
+        rows = self.task.unlabelled
+        shares = self.detector.probabilities(self.task.inputs, rows)
+        sure = shares.max(axis=1) >= np.median(shares.max(axis=1))
+        labels = np.eye(shares.shape[1])[shares.argmax(axis=1)] * sure[:, None]
+        weights = np.zeros((len(self.task.inputs.tokens), shares.shape[1]), np.float32)
+        weights[rows] = labels / labels.sum(axis=0).clip(min=1) * len(rows) / shares.shape[1]
+        return weights
 
     def set_rates(self, done: float) -> None:
         """Fine-tuning warms up and decays; fresh weights alone keep one rate."""
@@ -149,6 +165,10 @@ class _Trainer:
         if task.aux is not None:
             targets = torch.from_numpy(task.aux[np.concatenate(parts)]).to(self.device)
             loss = loss + b * nn.functional.cross_entropy(heads["aux"](torch.cat(vectors)), targets)
+        if self.guesses is not None:
+            targets = torch.from_numpy(self.guesses[target_rows]).to(self.device)
+            cost = nn.functional.cross_entropy(heads["label"](vectors[1]), targets)
+            loss = loss + (1 - a - b) * cost
         if target_rows is not None:
             strength = reversal_strength(step / (self.ramp * self.steps))
             for corpus, part in enumerate(vectors):

@@ -16,7 +16,7 @@ Row = dict[Any, Any]
 TASK = ["train", "test", "protocol"]
 EMOTIONS = ("ekman", "plutchik")
 NO_AUX = ("aux", "soft_targets", "cluster_backbone")
-NO_ADAPTATION = ("adapt", "adversary_weight")
+NO_ADAPTATION = ("adapt", "adversary_weight", "self_training")
 # For each question: is this pair (treatment, control) one of its kind, and which keys may differ?
 QUESTIONS: dict[str, tuple[Callable[[Row, Row], bool], tuple[str, ...]]] = {
     "emotion vs single task": (

@@ -72,7 +72,7 @@ class Predictor:
     def _predictions(self, records: pa.Table) -> pa.Table:
         for annotator in self.annotators:
             records = beside(records, [annotator(records)])
-        docs, rows = records.to_pandas(), np.arange(len(records))
+        docs, rows = records.to_pandas().assign(target=True), np.arange(len(records))
         inputs = self.fitted.recipe.inputs(Texts(docs, self.device))
         said = pa.array(rows, mask=is_blank(docs["text"]).to_numpy())
         return pa.table(self.fitted.predict(inputs, rows)).take(said)

@@ -34,6 +34,7 @@ class Recipe:
     scale: list[float] = field(default_factory=list)
     state_mean: list[float] = field(default_factory=list)  # of a frozen backbone's pooled states
     state_scale: list[float] = field(default_factory=list)
+    target_mean: list[float] = field(default_factory=list)  # takes `state_mean`'s place there
 
     def inputs(self, texts: Texts, folds: NDArray[np.int64] | None = None) -> Any:
         """A matrix for a baseline, else `Inputs`. `folds` marks the training rows, for history."""
@@ -55,7 +56,9 @@ class Recipe:
             features = (self.features(texts.docs, folds) - self.mean) / self.scale
             inputs = replace(inputs, features=features.astype(np.float32))
         if self.state_mean:
-            states = (np.array(inputs.frozen) - self.state_mean) / self.state_scale
+            means = np.array([self.state_mean, self.target_mean or self.state_mean])
+            in_target = texts.docs["target"].to_numpy(int)
+            states = (np.array(inputs.frozen) - means[in_target, None]) / self.state_scale
             inputs = replace(inputs, frozen=list(states.clip(-100, 100).astype(np.float16)))
         return inputs
 
@@ -90,8 +93,10 @@ def learn_recipe(texts: Texts, variant: Variant, fold: Fold) -> tuple[Recipe, An
         recipe = replace(recipe, mean=mean, scale=scale)
     if variant.pooled:
         # A few of a transformer's dimensions dwarf the rest, and say little.
-        mean, scale = _moments(np.concatenate(texts.subwords(variant).frozen or [])[fold.train])
-        recipe = replace(recipe, state_mean=mean, state_scale=scale)
+        states = np.concatenate(texts.subwords(variant).frozen or [])
+        mean, scale = _moments(states[fold.train])
+        target_mean = _moments(states[fold.unlabelled])[0] if variant.adapt else []
+        recipe = replace(recipe, state_mean=mean, state_scale=scale, target_mean=target_mean)
     if variant.blend or (variant.model in BASELINES[1:] and variant.input != "emotions"):
         counts, key = texts.term_counts(variant), (view(variant), fold.train.tobytes())
         terms, idf = texts.remember("terms", key, lambda: counts.learn(fold.train))

@@ -52,7 +52,7 @@ class Texts:
                 return Inputs(tokens)
             # Each corpus apart, so that its states are found again beside any other.
             layers = FrozenLayers(variant, self.device)
-            cut = len(tokens) - sum(self.docs.get("target", []))
+            cut = int((~self.docs["target"]).sum())
             frozen = [s for p in (tokens[:cut], tokens[cut:]) for s in layers.states(p, self.cache)]
             return Inputs([[0]] * len(tokens) if variant.pooled else tokens, frozen=frozen)
 

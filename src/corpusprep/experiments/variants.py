@@ -130,6 +130,7 @@ def resolve(given: Mapping[str, Any]) -> Variant:
         cluster_backbone=v.cluster_backbone if aux == "clusters" else None,
         adapt=adapt,
         adversary_weight=v.adversary_weight if adapt else None,
+        self_training=v.self_training and adapt,
         class_weights=v.class_weights and v.model != "majority",
         blend=(v.blend or None) if neural else None,
         max_tokens=v.max_tokens if neural else BASELINE_WORDS,
