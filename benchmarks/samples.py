@@ -74,5 +74,11 @@ def _distinct(frames):
 def _recombined(count, sentences):
     statements = pd.read_csv(ROOT / "workflow" / "demo" / "statements.csv")
     drawn = np.random.default_rng(0).integers(len(statements), size=(count, sentences))
-    texts = [" ".join(row) for row in statements["text"].to_numpy(object)[drawn]]
+    # The demo has few words, which would flatter our memory of them, so each sentence gets a name.
+    names = np.random.default_rng(1).zipf(1.1, drawn.shape)
+    spelt = str.maketrans("0123456789", "aeiobdklmr")
+    texts = [
+        " ".join(f"Z{str(name).translate(spelt)}: {text}" for name, text in zip(*row, strict=True))
+        for row in zip(names.tolist(), statements["text"].to_numpy(object)[drawn], strict=True)
+    ]
     return pd.DataFrame({"text": texts, "label": statements["label"].to_numpy()[drawn[:, 0]]})

@@ -1,6 +1,6 @@
 """Fine-tuning MiniLM on COVID beside the Hugging Face Trainer, and `predict` beside `pipeline`.
 
-Each side loads its model and tokenizes within its time. Both import the same libraries beforehand.
+Each side loads its model and tokenizes within its time. Imports are left out, by a warm-up.
 """
 
 import tempfile
@@ -31,13 +31,13 @@ def our_epoch(posts, folder):
         {"train": "covid", "model": "transformer", "input": "raw", "protocol": "published"}
         | {"epochs": 1, "max_tokens": MAX_TOKENS}
     )
-    train, valid, none = np.split(np.arange(len(posts)), [TRAINING_ROWS, len(posts)])
+    train, valid, none = np.split(np.arange(len(posts)), [-VALID_ROWS, len(posts)])
     fold = Fold(train, valid, none, none, {})
     recipe, inputs = learn_recipe(Texts(posts, "cpu"), variant, fold)
     fit(recipe, inputs, posts["label"], fold, None, 0, "cpu").save(folder, None)
 
 
-def their_epoch(posts, folder):
+def their_epoch(posts, folder, sampling):
     tokenizer = transformers.AutoTokenizer.from_pretrained(MINILM)
     labels = posts["label"].factorize()[0].tolist()
     rows = [
@@ -45,17 +45,23 @@ def their_epoch(posts, folder):
         for text, label in zip(posts["text"], labels, strict=True)
     ]
     arguments = transformers.TrainingArguments(
-        folder, num_train_epochs=1, per_device_train_batch_size=32, use_cpu=True, disable_tqdm=True
+        folder,
+        num_train_epochs=1,
+        per_device_train_batch_size=32,
+        use_cpu=True,
+        disable_tqdm=True,
+        save_only_model=True,
+        train_sampling_strategy=sampling,
     )
     trainer = transformers.Trainer(
         transformers.AutoModelForSequenceClassification.from_pretrained(MINILM),
         arguments,
-        train_dataset=rows[:TRAINING_ROWS],
+        train_dataset=rows[:-VALID_ROWS],
         processing_class=tokenizer,  # which pads each batch to its longest text
     )
     trainer.remove_callback(transformers.PrinterCallback)
     trainer.train()
-    trainer.evaluate(rows[TRAINING_ROWS:])
+    trainer.evaluate(rows[-VALID_ROWS:])
 
 
 def main():
@@ -71,8 +77,16 @@ def main():
     print_comparison_header()
     with tempfile.TemporaryDirectory() as name:
         theirs, ours = Path(name, "theirs"), Path(name, "ours")
-        times = in_turns(partial(their_epoch, posts, theirs), partial(our_epoch, posts, ours))
-        print_comparison(f"An epoch of MiniLM on {TRAINING_ROWS} tweets", "`Trainer`", *times)
+        our_epoch(posts[: 2 * VALID_ROWS], Path(name, "warm-up"))
+        their_epoch(posts[: 2 * VALID_ROWS], theirs, "random")
+        plain, grouped, fine_tuning = in_turns(
+            partial(their_epoch, posts, theirs, "random"),
+            partial(their_epoch, posts, theirs, "group_by_length"),
+            partial(our_epoch, posts, ours),
+        )
+        work = f"An epoch of MiniLM on {TRAINING_ROWS} tweets"
+        print_comparison(work, "`Trainer`, dynamic padding", plain, fine_tuning)
+        print_comparison(work, "The same, grouped by length", grouped, fine_tuning)
 
         pipeline, size = at_best_batch_size(MINILM, new[:128])
         predict = partial(corpusprep.predict, ours, pa.table({"text": new}), device="cpu")

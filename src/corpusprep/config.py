@@ -113,6 +113,8 @@ class Experiment(Section):
         sweeps = expand(values, list(seeds))
         if True in self.adapt and all(len(sweep.variant.corpora) == 1 for sweep in sweeps):
             raise InputError("`adapt` needs a target: name another corpus under `test`.")
+        if True in self.self_training and True not in self.adapt:
+            raise InputError("`self_training` is a part of adapting: add `adapt: true`.")
         return sweeps
 
 

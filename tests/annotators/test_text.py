@@ -16,6 +16,7 @@ from corpusprep.annotators.normalize import normalize, normalize_text
 from corpusprep.annotators.sentiment import score_sentiment
 
 MORE = {
+    "RT cut off at http://… or https://... or (www.)": "rt cut off at or or",
     "The mayor'll go, and she wouldn't've": "the mayor will go and she would not have",
     "WHO'S THERE? THE U.S.'s envoy": "who is there the uss envoy",
     "The 'cause' of it": "the cause of it",
@@ -149,6 +150,10 @@ def test_our_shortcuts_never_change_what_textblob_says(parts):
     assert_as_textblob(["".join(token + space for token, space in parts)])
 
 
+def test_a_long_text_of_negations_alone_takes_no_quadratic_time():
+    assert sentiment(["no quiero " * 400_000 + "good"]) == [(0.7, pytest.approx(0.6))]
+
+
 def test_every_word_that_textblob_knows_is_scored_as_it_does_among_marks():
     assert_as_textblob([f"not {word}. Good, ({word}) of it! bad" for word in textblob_lexicon])
 
@@ -159,7 +164,7 @@ import sys, corpusprep, pyarrow
 corpusprep.annotate(pyarrow.table({"text": ["Very good"]}), emotion=False)
 assert not {"nltk", "scipy", "sklearn", "torch", "transformers"} & set(sys.modules)
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-from textblob import TextBlob
-assert "the" in ENGLISH_STOP_WORDS and TextBlob("good").polarity == 0.7
+import textblob.en
+assert "the" in ENGLISH_STOP_WORDS and textblob.en.sentiment("good")[0] == 0.7
 """
     subprocess.run([sys.executable, "-c", script], check=True)

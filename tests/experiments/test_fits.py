@@ -137,6 +137,10 @@ def test_a_frozen_backbone_adapts_to_a_shift_without_the_targets_labels(tiny_mod
     relabelled = documents(source, target.assign(label="fake"))
     pd.testing.assert_frame_equal(run(relabelled, **adapted)[2], predicted)
 
+    reworded = docs.copy()
+    reworded.loc[fold.test, "text_norm"] = "baba"
+    assert run(reworded, fold, **adapted)[0].recipe == fitted.recipe
+
     # The saved detector takes new texts for the target's, whatever their columns are called.
     fitted.save(tmp_path / "model", None)
     new = target.iloc[fold.test - len(source)].assign(target=0)

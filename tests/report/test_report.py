@@ -12,6 +12,7 @@ from helpers import posts
 from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.cli import main
 from corpusprep.evaluation.audit import write_audit
+from corpusprep.experiments.variants import resolve
 from corpusprep.report.answers import answers, verdict
 from corpusprep.report.exhibits import Table
 from corpusprep.report.page import write_report
@@ -93,28 +94,19 @@ def test_an_interval_that_touches_zero_is_no_clear_difference(low, high, reading
 
 
 def test_the_papers_figure_stands_only_beside_what_it_can_be_compared_with():
-    def table(rows, protocol="published"):
+    def table(rows, **settings):
         corpus = SimpleNamespace(
             name="p", rows=rows, provenance={"settings": {"format": "pheme", "labels": {}}}
         )
-        ours = {
-            "train": "p",
-            "test": "p",
-            "model": "lstm",
-            "aux": "ekman",
-            "adapt": False,
-            "backbone": None,
-        }
-        ours |= {
-            "input": "normalized",
-            "protocol": protocol,
-            "variant": f"p-lstm-ekman-{protocol}",
-            "accuracy": 0.5,
-        }
-        return list(beside_papers([corpus], SimpleNamespace(variants=pd.DataFrame([ours]))))
+        variant = resolve({"train": "p", "aux": "ekman", "protocol": "published", **settings})
+        ours = pd.DataFrame([variant.columns() | {"accuracy": 0.5}])
+        return [t.frame for t in beside_papers([corpus], SimpleNamespace(variants=ours))]
 
-    assert table(6_425)[0].frame[["Paper", "Ours, published"]].to_numpy().tolist() == [[0.88, 0.5]]
-    assert table(5_802) == table(6_425, "strict") == []
+    shown = ["Paper", "Ours, published", "Remark"]
+    assert table(6_425)[0][shown].to_numpy().tolist() == [[0.88, 0.5, ""]]
+    assert table(5_802) == table(6_425, protocol="strict") == []
+    (remark,) = table(6_425, model="mlp_transformer", aux="none", blend=0.5)[0]["Remark"]
+    assert remark.startswith("theirs is ") and remark.endswith("ours is blended with TF-IDF")
 
 
 def test_a_corpus_alone_gets_a_report_and_its_text_stays_text(tmp_path):

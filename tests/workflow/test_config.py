@@ -51,6 +51,11 @@ def plan(path, text=None):
         (CORPORA + "experiments: {e: {train: b}}", "needs two labels"),
         (CORPORA + "experiments: {e: {train: a, test: b}}", "Map them onto one set"),
         (CORPORA + "experiments: {e: {train: a, adapt: true}}", "needs a target"),
+        (CORPORA + "experiments: {e: {train: a, self_training: true}}", "add `adapt: true`"),
+        (
+            CORPORA + "experiments: {e: {train: a, model: transformer, layers: 2, trainable: 2}}",
+            "is 2 of 2 layers",
+        ),
         (CORPORA + "experiments: {e: {train: a, aux: domain}}", "needs domains"),
         (CORPORA + "experiments: {e: {train: a, input: emotions}}", "lstm reads text"),
         (CORPORA + "tagger: false\nexperiments: {e: {train: a, aux: ekman}}", "needs emotions"),
@@ -82,7 +87,7 @@ def test_yaml_booleans_and_numbers_are_labels(tmp_path):
     assert labels == {"true": "real", "no": "fake", "2": "0"}
 
 
-@pytest.mark.parametrize("name", ["standard", "paper"])
+@pytest.mark.parametrize("name", ["standard", "best", "paper"])
 def test_the_presets_are_valid(name):
     path = ROOT / "workflow" / "presets" / f"{name}.yaml"
     config = parse_config(read_yaml(path), path)

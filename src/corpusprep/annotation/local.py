@@ -100,7 +100,8 @@ def _run_steps(folder: Path, tagger: Tagger | None, cores: int) -> tuple[Work, l
         spread: Any = map
         if cores > 1 and sum(sizes) > FEW_ROWS:
             pool = ProcessPoolExecutor(min(cores, 2 * teams), initializer=_end_with_parent)
-            spread = stack.enter_context(pool).map
+            stack.callback(pool.shutdown, cancel_futures=True)
+            spread = pool.map
         # Sentiment takes as long as all the rest, so each half has its own workers and memory.
         words = spread(partial(_annotate_text, work, ["normalize", "counts"]), shards)
         sentiment = spread(partial(_annotate_text, work, ["sentiment"]), shards)

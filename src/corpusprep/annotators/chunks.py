@@ -25,9 +25,9 @@ class Chunks:
 
     def rewritten(self, rewrite: Callable[[str], str]) -> pa.Array:
         """Each text as its rewritten chunks, with nothing between them."""
-        pieces = pa.array(list(map(rewrite, self.distinct.to_pylist())), pa.string())
+        pieces = pa.array(list(map(rewrite, self.distinct.to_pylist())), self.distinct.type)
         lists = pa.ListArray.from_arrays(self.lists.offsets, pieces.take(self.codes))
-        return pc.binary_join(lists, "")
+        return pc.binary_join(lists, pa.scalar("", pieces.type))
 
 
 class _Answers(dict[str, T], Generic[T]):

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from corpusprep.annotators.chunks import Chunks
 from corpusprep.annotators.imports import import_alone
 
-STOP_WORDS = sorted(import_alone("sklearn.feature_extraction._stop_words").ENGLISH_STOP_WORDS)
+STOP_WORDS = sorted(import_alone("sklearn.feature_extraction._stop_words")[0].ENGLISH_STOP_WORDS)
 
 
 def count(docs: pa.Table) -> pa.Table:

@@ -35,7 +35,7 @@ def _normalize_chunk(chunk: str) -> str:
     """Its words, each with a space behind it. No rule looks across white space."""
     text = clean(chunk)
     bare = text.strip(MARKS)
-    if bare.isascii() and bare.isalpha() and bare not in ("cannot", "www"):
+    if bare.isascii() and bare.isalpha() and bare not in ("cannot", "www") and "/" not in text:
         return bare + " "  # most chunks: no rule below would touch it
     if "." in text or "/" in text:
         text = INITIALISM.sub(lambda dotted: dotted[0].replace(".", ""), LINK.sub(" ", text))

@@ -15,8 +15,8 @@ from corpusprep.annotators.chunks import Chunks, remembered
 from corpusprep.annotators.cleaning import clean
 from corpusprep.annotators.imports import import_alone
 
-EMOTICONS = import_alone("textblob._text").EMOTICONS
-TEXTBLOB = import_alone("textblob.en").sentiment
+_text, _en = import_alone("textblob._text", "textblob.en")
+EMOTICONS, TEXTBLOB = _text.EMOTICONS, _en.sentiment
 FACES = {face.lower() for faces in EMOTICONS.values() for face in faces} | {"(!)"}
 
 # A text is boiled down to an outline, such as "  SNnotWvery  WgoodN!". W starts a scored word, and
@@ -25,7 +25,7 @@ FACES = {face.lower() for faces in EMOTICONS.values() for face in faces} | {"(!)
 OUTLINES = {word: f"N{word}" for word in (*TEXTBLOB.negations, "!")}
 OUTLINES |= {word: f"W{word}" for word in (*TEXTBLOB, *FACES) if " " not in word}
 # "!" strengthens the last scored word however far back that is, so their phrase spans the spaces.
-PHRASE = re.compile(r"[WN][^ ]*+(?: [^W!]*+![^ ]*+)*+")
+PHRASE = re.compile(r"(?=[WN])[^ W]*+(?:W[^ ]*+(?: [^W!]*+![^ ]*+)*+)?")
 TOKEN = re.compile(r"[WN][^WNS ]+|S| +")
 UNKNOWN = {"S": "xx", " ": "xxx"}
 

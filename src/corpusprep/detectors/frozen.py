@@ -25,6 +25,7 @@ Tokens = Sequence[Sequence[int]]
 States = list[NDArray[np.float16]]  # for each text (tokens, dim), or if pooled (1, dim)
 
 PART_TEXTS = 1_024  # what a job takes on at a time, and the most that a killed one loses
+MAX_PARTS = 64  # each keeps a file open
 
 
 class FrozenLayers:
@@ -38,7 +39,8 @@ class FrozenLayers:
             return self._compute(tokens)
         s = self.settings
         model = [pretrained.identity(s.backbone or ""), s.layers, s.trainable, s.pooled]
-        parts = [tokens[start : start + PART_TEXTS] for start in range(0, len(tokens), PART_TEXTS)]
+        size = max(PART_TEXTS, len(tokens) // MAX_PARTS)
+        parts = [tokens[start : start + size] for start in range(0, len(tokens), size)]
         paths = [cache / f"{digest([model, p, source_digest(__name__)])}.npy" for p in parts]
         cache.mkdir(parents=True, exist_ok=True)
         for timeout in (0, -1):  # first the parts that no other job has taken

@@ -20,7 +20,7 @@ from corpusprep.experiments.variants import Variant
 from corpusprep.files import atomic, write_json
 from corpusprep.pretrained import MODEL_FILES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,10 @@ def read_description(folder: Path) -> dict[str, Any]:
             f"{inside[0] if inside else 'results/models/EXPERIMENT/VARIANT'}."
         ) from error
     if described.get("format_version") != FORMAT_VERSION:
-        raise InputError(f"{folder} was saved by a later corpusprep. Upgrade to open it.")
+        raise InputError(
+            f"{folder} is in format {described.get('format_version')}, and this corpusprep opens "
+            f"format {FORMAT_VERSION}. Upgrade, or train the detector again."
+        )
     return described
 
 

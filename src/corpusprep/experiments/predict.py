@@ -18,6 +18,7 @@ from corpusprep.corpora.records import with_annotations
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import progress_bar
 from corpusprep.devices import choose_device
+from corpusprep.errors import say
 from corpusprep.experiments.fitted import load, read_description
 from corpusprep.experiments.texts import Texts
 
@@ -46,6 +47,8 @@ def predict_file(model: Path, source: Source, output: Path, device: str) -> int:
     """Return the number of rows."""
     check_output(output, source_files(source))
     records, predictor = read_records(source), Predictor(model, device)
+    if predictor.variant.adapt:
+        say(f"This detector is adapted to {predictor.variant.test}, and suits texts like those.")
     export(predictor.label(records), output, {"detector": predictor.variant.name})
     return predictor.rows
 

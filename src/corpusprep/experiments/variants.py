@@ -1,5 +1,6 @@
 """From an experiment's lists of values to its variants, each with one readable name."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -146,6 +147,10 @@ def _check(variant: Variant) -> None:
         raise InputError(
             f"aux_weight {variant.aux_weight} and adversary_weight {variant.adversary_weight} "
             "leave no weight for the label. Their sum must be below 1."
+        )
+    if isinstance(variant.trainable, int) and variant.trainable >= (variant.layers or math.inf):
+        raise InputError(
+            f"`trainable` is {variant.trainable} of {variant.layers} layers. Give fewer, or `all`."
         )
     if variant.input == "emotions" and variant.model not in models.BASELINES:
         raise InputError(

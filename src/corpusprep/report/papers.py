@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from corpusprep.detectors.settings import X_CAPSNETS
+from corpusprep.detectors.settings import POOLING, X_CAPSNETS
 from corpusprep.report.exhibits import Table
 from corpusprep.report.results import Corpus, Outcomes, setting_name, task_name
 
@@ -28,12 +28,18 @@ def beside_papers(corpora: Sequence[Corpus], outcomes: Outcomes) -> Iterator[Tab
             reported, ours, formats[ours.train], formats[ours.test]
         ).itertuples():
             same = not theirs.backbone or (
-                ours.backbone.endswith(f"/{theirs.backbone}") and ours.trainable == "all"
+                str(ours.backbone).endswith(f"/{theirs.backbone}")
+                and ours.trainable == "all"
+                and pd.isna(ours.layers)
             )
             remarks = {
                 "another crawl": bool({theirs.train, theirs.test} & set(CRAWLED)),
                 "theirs is the other X-CapsNet": ours.model == OTHER_X_CAPSNET.get(theirs.train),
+                f"theirs is {theirs.model}": theirs.model != _family(ours),
                 f"theirs fine-tunes {theirs.backbone}": not same,
+                f"ours reads {ours.input} text": ours.input != "normalized",
+                "ours is blended with TF-IDF": pd.notna(ours.blend),
+                "ours is self-trained": ours.self_training,
             }
             rows.append(
                 {
@@ -62,16 +68,16 @@ def _papers_format(corpus: Corpus) -> str | None:
 def _matches(
     reported: pd.DataFrame, ours: Any, train: str | None, test: str | None
 ) -> pd.DataFrame:
-    """The rows with our backbone; if there is none, the papers' best with another."""
-    model, branches = ("xcapsnet", ours.branches) if ours.model in X_CAPSNETS else (ours.model, "")
-    wanted = {
-        "train": train,
-        "test": test,
-        "model": model,
-        "aux": ours.aux,
-        "adapt": ours.adapt,
-        "branches": branches,
-    }
-    rows = reported[(reported[list(wanted)] == pd.Series(wanted)).all(axis=1)]
+    """The rows with our model and backbone; if there is none, the papers' best that is nearest."""
+    task = reported[(reported["train"] == train) & (reported["test"] == test)]
+    branches = ours.branches if ours.model in X_CAPSNETS else ""
+    wanted = {"model": _family(ours), "aux": ours.aux, "adapt": ours.adapt, "branches": branches}
+    rows = task[(task[list(wanted)] == pd.Series(wanted)).all(axis=1)]
+    if rows.empty and ours.model in POOLING and ours.aux == "none":
+        return task.nlargest(1, "accuracy")
     same = rows[rows["backbone"].isin(["", str(ours.backbone).rpartition("/")[2]])]
     return same if len(same) else rows.nlargest(1, "accuracy")
+
+
+def _family(ours: Any) -> str:
+    return "xcapsnet" if ours.model in X_CAPSNETS else str(ours.model)

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 from sklearn.metrics import accuracy_score
 
-from corpusprep.evaluation.comparisons import TASK
+from corpusprep.evaluation.comparisons import NO_ADAPTATION, NO_AUX, TASK
 from corpusprep.evaluation.results import SETTINGS
 from corpusprep.experiments.schemes import FEW_GROUPS
 from corpusprep.report.answers import difference, verdict
@@ -58,7 +58,7 @@ def ablations(outcomes: Outcomes) -> Iterator[Table]:
         kind=lambda v: v["adapt"].map({False: "", True: "DA "}) + v["aux"].replace("none", "STL")
     )
     across = variants["train"] != variants["test"]
-    tasks = ("aux", "adapt", "adversary_weight", "soft_targets", "cluster_backbone")
+    tasks = (*NO_AUX, *NO_ADAPTATION)
     for name, title, rows, key, free in (
         ("multitask", "Single task and multi-task", variants[~across], "kind", tasks),
         (
