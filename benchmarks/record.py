@@ -1,0 +1,43 @@
+"""Keep a preset's scores and comparisons in docs/results, and rewrite the tables of results.md."""
+
+import argparse
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.scoreboard import FOLDER, PAGE, with_tables
+from corpusprep.evaluation.bootstrap import paired_bootstrap
+from corpusprep.report.results import SCORES, load_outcomes
+
+SHOWN = ["experiment", "variant", "train", "test", "protocol", "model", "input", "aux", "adapt"]
+
+
+def scores(outcomes):
+    """A row per variant. An interval is that of the gain over a detector that is never right."""
+    intervals = []
+    for variant in outcomes.variants.itertuples():
+        rows = outcomes.rows(variant)
+        intervals.append(paired_bootstrap(rows, rows.assign(predicted="")))
+    bounds = pd.DataFrame(intervals, outcomes.variants.index).filter(regex="_(low|high)$")
+    return outcomes.variants[[*SHOWN, "seeds", "n_test", "valid", *SCORES]].join(bounds)
+
+
+def keep(table, preset, path):
+    others = [pd.read_csv(path).query("preset != @preset")] if path.exists() else []
+    pd.concat([*others, table.assign(preset=preset)]).round(4).to_csv(path, index=False)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("preset", choices=("standard", "best"))
+    parser.add_argument("results", type=Path, help="the folder that its run has just written")
+    args = parser.parse_args()
+    experiments = pd.read_csv(args.results / "metrics.csv")["experiment"].unique()
+    outcomes = load_outcomes(args.results, experiments)
+    keep(scores(outcomes).sort_values("variant"), args.preset, FOLDER / "scores.csv")
+    keep(outcomes.comparisons, args.preset, FOLDER / "comparisons.csv")
+    PAGE.write_text(with_tables(PAGE.read_text("utf-8")), "utf-8")
+
+
+if __name__ == "__main__":
+    main()
