@@ -43,7 +43,7 @@ def measure(command):
 
 def main():
     parser = samples.data_argument(__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[10, 100_000, 1_000_000])
+    parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000, 3_000_000])
     parser.add_argument("--speakers", action="store_true", help="add speakers, labels and dates")
     args = parser.parse_args()
     texts = samples.tweets(args.data)

@@ -11,7 +11,7 @@ from benchmarks.timing import print_comparison, print_comparison_header, process
 
 def compare(work, texts, rounds, folder):
     source, parts, output = folder / "in.csv", folder / "parts", folder / "out.parquet"
-    posts = pd.DataFrame({"id": range(len(texts)), "text": texts})
+    posts = pd.DataFrame({"id": [f"post{row}" for row in range(len(texts))], "text": texts})
     posts.to_csv(source, index=False)
     parts.mkdir()
     for half in (0, 1):

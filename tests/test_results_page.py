@@ -12,12 +12,9 @@ def test_the_tables_are_those_of_the_committed_scores():
 
 def test_the_readmes_scores_are_the_pages():
     page = PAGE.read_text("utf-8")
-    rows = re.findall(r"(?m)^\| ([^|]+) \| (\.\d+) \| (\.\d+) \| (\.\d+) \|$", readme())
+    readme = (ROOT / "README.md").read_text("utf-8")
+    rows = re.findall(r"(?m)^\| ([^|]+) \| (\.\d+) \| (\.\d+) \| (\.\d+) \|$", readme)
     assert rows
     for task, paper, published, strict in rows:
         cells = rf"\| {task} \| {paper} \|[^|]+\| {published}[^|]+\| {strict}"
         assert re.search(cells, page), task
-
-
-def readme():
-    return (ROOT / "README.md").read_text("utf-8")

@@ -14,8 +14,10 @@ MAX_REMEMBERED = 2**19  # about 70 MB
 class Chunks:
     """All the texts' chunks in a row: each is `distinct[codes[i]]`, and from text `rows[i]`."""
 
-    def __init__(self, texts: pa.ChunkedArray) -> None:
-        self.lists = pc.utf8_split_whitespace(texts.combine_chunks())
+    def __init__(self, texts: pa.ChunkedArray, normalized: bool = False) -> None:
+        whole = texts.combine_chunks()
+        # Splitting at ASCII's spaces alone takes half the time, and normalized text has no other.
+        self.lists = (pc.ascii_split_whitespace if normalized else pc.utf8_split_whitespace)(whole)
         encoded = self.lists.values.dictionary_encode()
         self.distinct, self.codes = encoded.dictionary, encoded.indices
 

@@ -25,6 +25,7 @@ def clean(text: str) -> str:
     """Decode HTML entities, drop invisible characters, decontract and lower-case."""
     if "&" in text:
         text = ENTITY.sub(_decode, text)
+    text = text.replace("’", "'")  # in most texts the only character that needs the steps below
     if not text.isascii() or "`" in text:
         text = unicodedata.normalize("NFKC", APOSTROPHE.sub("'", INVISIBLE.sub("", text)))
         # NFKC can itself bring an apostrophe out, as it does from ŉ.
