@@ -15,7 +15,8 @@ experiments:
     epochs: 8
   families:
     train: statements
-    model: [majority, svm, logreg, tree, gbdt, cnn, cnn_lstm, capsnet, han, transformer, xcapsnet]
+    model: [majority, svm, logreg, tree, gbdt, cnn, cnn_lstm, capsnet, han, transformer,
+            mlp_transformer, xcapsnet]
     trainable: none
     folds: 2
     seeds: 1
