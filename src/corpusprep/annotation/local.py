@@ -103,7 +103,8 @@ def _run_steps(folder: Path, tagger: Tagger | None, cores: int) -> tuple[Work, l
             stack.callback(pool.shutdown, cancel_futures=True)
             spread = pool.map
         # Sentiment takes as long as all the rest, so each half has its own workers and memory.
-        words = spread(partial(_annotate_text, work, ["normalize", "counts"]), shards)
+        rest = [name for name in BUILT_IN if name != "sentiment"]
+        words = spread(partial(_annotate_text, work, rest), shards)
         sentiment = spread(partial(_annotate_text, work, ["sentiment"]), shards)
         list(words)
         if not work.side("splits").exists():

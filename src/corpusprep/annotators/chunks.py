@@ -1,7 +1,7 @@
 """Chunks, which stand between the spaces of a text. Most recur, so each is worked on once."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -32,7 +32,7 @@ class Chunks:
         return pc.binary_join(lists, pa.scalar("", pieces.type))
 
 
-class _Answers(dict[str, T], Generic[T]):
+class _Answers(dict[str, T]):
     def __init__(self, function: Callable[[str], T]) -> None:
         self.function = function
 
@@ -44,5 +44,5 @@ class _Answers(dict[str, T], Generic[T]):
 
 
 def remembered(function: Callable[[str], T]) -> Callable[[str], T]:
-    """As `lru_cache`, in half its time and memory."""
+    """As `lru_cache`, but a hit is a plain lookup, and a full memory is emptied whole."""
     return _Answers(function).__getitem__

@@ -103,12 +103,11 @@ def fit(
     if variant.model in BASELINES or variant.blend:
         from corpusprep.detectors.baselines import fit_baseline
 
-        if not variant.blend:
-            return Fitted(
-                recipe, None, fit_baseline(variant, inputs[fold.train], train_labels, seed)
-            )
-        linear = replace(variant, model="logreg")
-        baseline = fit_baseline(linear, inputs.terms[fold.train], train_labels, seed)
+        kind = replace(variant, model="logreg") if variant.blend else variant
+        features = inputs.terms if variant.blend else inputs
+        baseline = fit_baseline(kind, features[fold.train], train_labels, seed)
+    if variant.model in BASELINES:
+        return Fitted(recipe, None, baseline)
 
     import torch
 
