@@ -101,6 +101,7 @@ class Experiment(Section):
     adversary_weight: Several[Weight] = []
     self_training: Several[bool] = []
     class_weights: Several[bool] = []
+    dropout: Several[Weight] = []
     blend: Several[Weight] = []
     epochs: Several[Count] = []
     batch_size: Several[Count] = []

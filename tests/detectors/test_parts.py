@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +14,7 @@ from corpusprep.detectors import frozen
 from corpusprep.detectors.backbone import Backbone, tokenize
 from corpusprep.detectors.capsules import route, squash
 from corpusprep.detectors.detector import Detector, Shape
+from corpusprep.detectors.encoders import Mlp
 from corpusprep.detectors.frozen import FrozenLayers
 from corpusprep.detectors.inputs import Inputs
 from corpusprep.detectors.losses import margin_loss, reversal_strength, reverse_gradient
@@ -95,6 +97,20 @@ def test_frozen_states_and_top_layers_make_the_whole_backbone(
     trained = [n for n, p in backbone.named_parameters() if p.requires_grad]
     layers = {next(part for part in n.split(".") if part.isdigit()) for n in trained}
     assert len(layers) == (0 if trainable == "none" else trainable)
+
+
+def test_dropout_hides_the_text_in_training_and_spares_the_features(tiny_model):
+    settings = Settings(model="mlp_transformer", backbone=tiny_model(), trainable="none")
+    detector = Detector(replace(settings, dropout=0.6), Shape(classes=2, features=3))
+    rng = np.random.default_rng(0)
+    states = rng.normal(size=(200, 1, detector.embedder.dim)).astype(np.float16)
+    inputs = Inputs([[0]] * 200, rng.normal(size=(200, 3)).astype(np.float32), list(states))
+    batch = inputs.batch(np.arange(200), "cpu")
+    training, testing = detector.train()(batch), detector.eval()(batch)
+    assert (training[:, Mlp.size :] == 0).float().mean() == pytest.approx(0.6, abs=0.05)
+    torch.testing.assert_close(training[:, : Mlp.size], testing[:, : Mlp.size])
+    # Both signs of a standardized state carry information, so no ReLU may follow.
+    assert testing[:, Mlp.size :].mean().item() == pytest.approx(0, abs=1e-3)
 
 
 def test_pooled_states_are_the_mean_of_the_last_layer_read(tiny_model, tmp_path):

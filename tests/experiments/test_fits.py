@@ -213,6 +213,7 @@ def test_auxiliary_targets(docs):
 
 def test_lists_multiply_and_idle_keys_collapse():
     values = {"train": ["a"], "model": ["svm", "lstm"], "aux": ["none", "ekman"]}
+    values["dropout"] = [0, 0.5]
     sweeps = expand({**values, "aux_weight": [0.2, 0.5], "routing": [1, 2], "epochs": [5]}, [0])
     assert {sweep.variant.name: len(sweep.tuned) for sweep in sweeps} == {
         "a-svm-strict": 1,
@@ -221,11 +222,14 @@ def test_lists_multiply_and_idle_keys_collapse():
     }
 
 
-def test_a_row_without_liars_counts_takes_its_speakers(frame, tiny_model, tmp_path):
+@pytest.mark.parametrize(("model", "features"), [("mlp_capsnet", 12), ("mlp_transformer", 17)])
+def test_a_row_without_liars_counts_takes_its_speakers(
+    frame, tiny_model, model, features, tmp_path
+):
     counted = frame.assign(**{name: frame["speaker"].map(ord) - 96 for name in LIAR_COUNTS})
-    settings = {"model": "mlp_capsnet", "backbone": tiny_model(), "protocol": "published"}
+    settings = {"model": model, "backbone": tiny_model(), "protocol": "published"}
     fitted, fold, predicted = run(documents(counted), trainable="none", epochs=1, **settings)
     fitted.save(tmp_path / "model", None)
     again = corpusprep.predict(tmp_path / "model", frame.iloc[fold.test])
-    assert len(fitted.recipe.mean) == 12
+    assert len(fitted.recipe.mean) == features
     np.testing.assert_allclose(again["p_fake"], predicted["p_fake"], atol=1e-5)

@@ -16,7 +16,7 @@ from corpusprep.detectors.settings import Settings
 from corpusprep.errors import InputError
 
 # Funnel halves its input between blocks, and how it does so depends on the padded length.
-POOLING_MODELS = ("funnel",)
+SHRINKING = ("funnel",)
 
 
 def tokenize(name: str, texts: Sequence[str], limit: int) -> list[list[int]]:
@@ -63,7 +63,7 @@ def load_model(settings: Settings) -> Any:
     if settings.layers is None:
         return pretrained.load(AutoModel, name)
     config = pretrained.load(AutoConfig, name)
-    if settings.layers > config.num_hidden_layers or config.model_type in POOLING_MODELS:
+    if settings.layers > config.num_hidden_layers or config.model_type in SHRINKING:
         raise InputError(
             f"{name} cannot be cut to {settings.layers} layers: that takes one plain stack of at "
             "least as many. Lower `layers`, or leave it out."
@@ -73,7 +73,7 @@ def load_model(settings: Settings) -> Any:
 
 
 def last_states(model: Any, batch: Batch) -> Tensor:
-    if model.config.model_type not in POOLING_MODELS:
+    if model.config.model_type not in SHRINKING:
         ids = batch.ids.masked_fill(~batch.mask, model.config.pad_token_id or 0)
         return torch.as_tensor(model(input_ids=ids, attention_mask=batch.mask.long())[0])
     # So each text is padded by a rule of its own length alone, and runs with its equals.
@@ -90,7 +90,7 @@ def last_states(model: Any, batch: Batch) -> Tensor:
 def layer_stack(model: Any, trainable: int) -> nn.ModuleList:
     depth = model.config.num_hidden_layers
     stacks = [m for m in model.modules() if isinstance(m, nn.ModuleList) and len(m) == depth]
-    if not stacks or trainable >= depth or model.config.model_type in POOLING_MODELS:
+    if not stacks or trainable >= depth or model.config.model_type in SHRINKING:
         raise InputError(
             f"{model.name_or_path} cannot train its top {trainable} layers alone: that takes one "
             f"plain stack of more than {trainable}. Set `trainable` to all, none or fewer layers."

@@ -62,7 +62,8 @@ class Detector(nn.Module):
             self.embedder = Backbone(settings)
         else:
             self.embedder = WordEmbedding(shape.words)
-        sizes = Sizes(self.embedder.dim, shape.classes, shape.features, settings.routing or 1)
+        routing, dropout = settings.routing or 1, settings.dropout or 0.0
+        sizes = Sizes(self.embedder.dim, shape.classes, shape.features, routing, dropout)
         encoders = [ENCODERS[name](sizes) for name in settings.encoders]
         self.encoders = nn.ModuleList(encoders)
         shared = sum(encoder.size for encoder in encoders)
@@ -75,9 +76,9 @@ class Detector(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         states = self.embedder(batch) * batch.mask[..., None]
-        vectors = [encoder(states, batch) for encoder in self.encoders]
-        # Side by side, branches go through a leaky ReLU first, as in X-CapsNet.
-        return nn.functional.leaky_relu(torch.cat(vectors, dim=1)) if vectors[1:] else vectors[0]
+        vectors = torch.cat([encoder(states, batch) for encoder in self.encoders], dim=1)
+        # X-CapsNet's two branches go through a leaky ReLU as they are joined.
+        return nn.functional.leaky_relu(vectors) if self.settings.branches == "both" else vectors
 
     def load_trained(self, path: Path) -> None:
         try:

@@ -23,6 +23,7 @@ class Sizes:
     classes: int
     features: int
     routing: int
+    dropout: float = 0.0
 
 
 def masked_max(states: Tensor, mask: Tensor) -> Tensor:
@@ -109,13 +110,14 @@ class Han(nn.Module):
 class Mean(nn.Module):
     """Works for every backbone, also one such as GPT-2 whose first token has seen nothing."""
 
-    def __init__(self, dim: int) -> None:
+    def __init__(self, dim: int, dropout: float) -> None:
         super().__init__()
         self.size = dim
-        self.norm = nn.LayerNorm(dim)
+        self.norm, self.dropout = nn.LayerNorm(dim), nn.Dropout(dropout)
 
     def forward(self, states: Tensor, batch: Batch) -> Tensor:
-        return torch.as_tensor(self.norm(states.sum(dim=1) / batch.mask.sum(dim=1, keepdim=True)))
+        mean = states.sum(dim=1) / batch.mask.sum(dim=1, keepdim=True)
+        return torch.as_tensor(self.dropout(self.norm(mean)))
 
 
 class Mlp(nn.Module):
@@ -139,7 +141,7 @@ ENCODERS: dict[str, Callable[[Sizes], Any]] = {
     "lstm": lambda sizes: Lstm(sizes.dim),
     "cnn_lstm": lambda sizes: CnnLstm(sizes.dim),
     "han": lambda sizes: Han(sizes.dim),
-    "mean": lambda sizes: Mean(sizes.dim),
+    "mean": lambda sizes: Mean(sizes.dim, sizes.dropout),
     "mlp": lambda sizes: Mlp(sizes.features),
     "capsules": lambda sizes: Capsules(sizes.dim, sizes.classes, sizes.routing),
 }

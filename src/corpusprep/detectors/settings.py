@@ -47,6 +47,7 @@ class Settings:
     adversary_weight: float | None = None
     self_training: bool = False
     class_weights: bool = False
+    dropout: float | None = None
     blend: float | None = None
     epochs: int | None = 10
     batch_size: int | None = None

@@ -61,7 +61,7 @@ def _clusters(texts: Texts, variant: Variant, fold: Fold, seed: int) -> Targets:
     )
 
     def embed() -> Targets:
-        return np.asarray(normalize(np.concatenate(texts.subwords(reader).frozen or [], dtype="f")))
+        return np.asarray(normalize(texts.pooled(reader).astype(np.float32)))
 
     embeddings = texts.remember("embeddings", (reader.backbone, reader.max_tokens), embed)
     means = KMeans(min(len(EKMAN), len(fold.train)), random_state=seed).fit(embeddings[fold.train])

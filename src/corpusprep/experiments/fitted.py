@@ -20,7 +20,7 @@ from corpusprep.experiments.variants import Variant
 from corpusprep.files import atomic, write_json
 from corpusprep.pretrained import MODEL_FILES
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from corpusprep.annotators.history import History, history_fold
 from corpusprep.corpora.source import LIAR_COUNTS
 from corpusprep.corpora.source import fold as fold_name
 from corpusprep.detectors.inputs import Inputs
-from corpusprep.detectors.settings import BASELINES, LONG_TEXT_WORDS
+from corpusprep.detectors.settings import BASELINES, LONG_TEXT_WORDS, X_CAPSNETS
 from corpusprep.detectors.vocabulary import build_vocabulary, encode
 from corpusprep.experiments.folds import Fold
 from corpusprep.experiments.texts import Texts, view
@@ -70,7 +70,10 @@ class Recipe:
             none = [0.0] * len(LIAR_COUNTS)
             saved = [self.shipped_counts.get(name, none) for name in _speakers(docs)]
             shipped = _shipped(docs).fillna(pd.DataFrame(saved, docs.index, LIAR_COUNTS))
-            columns += [np.log1p(shipped), np.log1p(shipped.sum(axis=1))]
+            total = shipped.sum(axis=1)
+            columns += [np.log1p(shipped), np.log1p(total)]
+            if self.variant.model not in X_CAPSNETS:  # those keep to the paper's twelve
+                columns.append(shipped.div(total.clip(lower=1), axis=0))
         if self.history:
             rows = docs.assign(fold=-1 if folds is None else folds)
             columns.append(History([pd.DataFrame(self.history)]).shares(rows, self.classes))
@@ -93,7 +96,7 @@ def learn_recipe(texts: Texts, variant: Variant, fold: Fold) -> tuple[Recipe, An
         recipe = replace(recipe, mean=mean, scale=scale)
     if variant.pooled:
         # A few of a transformer's dimensions dwarf the rest, and say little.
-        states = np.concatenate(texts.subwords(variant).frozen or [])
+        states = texts.pooled(variant)
         mean, scale = _moments(states[fold.train])
         target_mean = _moments(states[fold.unlabelled])[0] if variant.adapt else []
         recipe = replace(recipe, state_mean=mean, state_scale=scale, target_mean=target_mean)

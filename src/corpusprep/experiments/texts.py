@@ -5,8 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from corpusprep.annotators.chunks import Chunks
 from corpusprep.annotators.normalize import LINK, normalize_text
@@ -58,6 +60,10 @@ class Texts:
 
         key = (view(variant), variant.backbone, variant.layers, variant.trainable, variant.pooled)
         return self.remember("subwords", key, encode)
+
+    def pooled(self, variant: Variant) -> NDArray[np.float16]:
+        """Shape (documents, dim): the mean states of a frozen `transformer`."""
+        return np.concatenate(self.subwords(variant).frozen or [])
 
     def _words(self, variant: Variant) -> list[list[str]]:
         texts = self._sentences(variant) if variant.model == "han" else self._whole(variant)

@@ -133,6 +133,7 @@ def resolve(given: Mapping[str, Any]) -> Variant:
         adversary_weight=v.adversary_weight if adapt else None,
         self_training=v.self_training and adapt,
         class_weights=v.class_weights and v.model != "majority",
+        dropout=(v.dropout or None) if v.model in models.POOLING else None,
         blend=(v.blend or None) if neural else None,
         max_tokens=v.max_tokens if neural else BASELINE_WORDS,
         epochs=v.epochs if neural else None,

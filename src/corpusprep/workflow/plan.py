@@ -14,11 +14,13 @@ from filelock import FileLock, Timeout
 
 from corpusprep.annotation.sides import Work
 from corpusprep.annotation.text import BUILT_IN
+from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.bundle import ROOT
 from corpusprep.code import load_function
-from corpusprep.config import parse_config, read_yaml
+from corpusprep.config import Experiment, parse_config, read_yaml
 from corpusprep.corpora.read import source_files
 from corpusprep.corpora.records import tidy_label
+from corpusprep.corpora.source import Source
 from corpusprep.devices import choose_device
 from corpusprep.errors import InputError, explain, say
 from corpusprep.experiments.variants import Sweep
@@ -41,41 +43,26 @@ class Plan:
         self.results = config.results
         if starting:
             self._take_lock()
-        self.data = data = (self.folder / (config.data or Path()).expanduser()).resolve()
-        downloads = (self.results / "downloads").absolute()
-        found = {n: locate(n, c, data, downloads, starting) for n, c in config.corpora.items()}
-        self.sources = {name: source for name, source in found.items() if source}
-        if starting and not self.sources:
-            raise InputError(f"None of the corpora is in {data}. Name their folder with --data.")
+        self.data = (self.folder / (config.data or Path()).expanduser()).resolve()
+        self.sources = self._locate_corpora(starting)
+        self.tagger = self._nearby_tagger(config.tagger.settings()) if config.tagger else None
 
-        self.tagger = config.tagger.settings() if config.tagger else None
-        if self.tagger:
-            model = self.tagger.model and self._nearby(self.tagger.model)
-            self.tagger = replace(self.tagger, model=model, base=self._nearby(self.tagger.base))
         for name in config.annotators.keys() & set(RESERVED):
             raise InputError(f"annotators.{name}: that name is one of ours. Choose another.")
         own = {name: self._nearby_function(f) for name, f in config.annotators.items()}
         self.annotators = BUILT_IN | own
         self.sides = [*BUILT_IN, "splits", *["emotions"] * bool(self.tagger), *own]
-        sizes = {
-            n: sum(f.stat().st_size for f in source_files(s)) / 2**20
-            for n, s in self.sources.items()
-        }
+
+        sizes = {name: _megabytes(source) for name, source in self.sources.items()}
+        work = self.results / "work" / "corpora"
         self.works = {
-            name: Work(
-                self.results / "work" / "corpora" / name, math.ceil(mb / config.shard_mb) or 1
-            )
+            name: Work(work / name, math.ceil(mb / config.shard_mb) or 1)
             for name, mb in sizes.items()
         }
         self.tiny = sum(sizes.values()) < TINY_MB
 
-        self.experiments: dict[str, list[Sweep]] = {}
-        for name, experiment in config.experiments.items():
-            for models in (experiment.backbone, experiment.cluster_backbone):
-                models[:] = map(self._nearby, models)
-            sweeps = [s for s in experiment.sweeps() if set(s.variant.corpora) <= set(self.sources)]
-            sweeps = [s for s in sweeps if config.protocol in (None, s.variant.protocol)]
-            self.experiments |= {name: sweeps} if sweeps else {}
+        runnable = {name: self._runnable(e) for name, e in config.experiments.items()}
+        self.experiments = {name: sweeps for name, sweeps in runnable.items() if sweeps}
         self.jobs = {name: group_jobs(sweeps) for name, sweeps in self.experiments.items()}
         self.positives = {
             n: c.positive and tidy_label(c.positive) for n, c in config.corpora.items()
@@ -116,6 +103,26 @@ class Plan:
         variants = [sweep.variant for sweep in self.sweeps]
         return sorted({v.test for v in variants if v.train == corpus} - {corpus})
 
+    def _locate_corpora(self, starting: bool) -> dict[str, Source]:
+        downloads, corpora = (self.results / "downloads").absolute(), self.config.corpora
+        found = {n: locate(n, c, self.data, downloads, starting) for n, c in corpora.items()}
+        if starting and not any(found.values()):
+            raise InputError(
+                f"None of the corpora is in {self.data}. Name their folder with --data."
+            )
+        return {name: source for name, source in found.items() if source}
+
+    def _runnable(self, experiment: Experiment) -> list[Sweep]:
+        """Its sweeps under the chosen protocol, on the corpora that are here."""
+        for models in (experiment.backbone, experiment.cluster_backbone):
+            models[:] = map(self._nearby, models)
+        sweeps = [s for s in experiment.sweeps() if set(s.variant.corpora) <= set(self.sources)]
+        return [s for s in sweeps if self.config.protocol in (None, s.variant.protocol)]
+
+    def _nearby_tagger(self, tagger: TaggerSettings) -> TaggerSettings:
+        model = tagger.model and self._nearby(tagger.model)
+        return replace(tagger, model=model, base=self._nearby(tagger.base))
+
     def _nearby(self, name: str) -> str:
         """A model's folder or an annotator's file may be given from the config's folder."""
         path = self.folder / Path(name).expanduser()
@@ -137,6 +144,10 @@ class Plan:
             ) from error
         for leftover in list(self.results.rglob(".*.partial")):
             shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink(missing_ok=True)
+
+
+def _megabytes(source: Source) -> float:
+    return sum(file.stat().st_size for file in source_files(source)) / 2**20
 
 
 def load_plan(workflow: Any) -> Plan:
