@@ -2,8 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from safetensors.torch import save_file
 
 from corpusprep.annotators.emotion.labels import PLUTCHIK
+from corpusprep.checkpoints import trained_weights
+from corpusprep.distillation import student
 from corpusprep.distillation.publish import calibrate
 from corpusprep.distillation.sources import balanced_sample, read_sources
 from corpusprep.distillation.supervised import known_label_loss
@@ -51,6 +54,26 @@ def test_sampling_favours_rare_emotions():
     rows = pd.DataFrame(0.0, range(1_000), PLUTCHIK).assign(source="a", joy=1.0)
     rows.loc[:19, "trust"] = 1.0
     assert balanced_sample(rows, {"a": 100})["trust"].sum() >= 15
+
+
+def test_news_texts_are_taught_the_mean_of_both_teachers(tmp_path, monkeypatch):
+    pool = pd.DataFrame(
+        {"text": ["lol", "Dam bursts", "ok", "Team wins"], "news": [False, True] * 2}
+    )
+    pool.to_parquet(tmp_path / "texts")
+    valid = pd.DataFrame(np.eye(8), columns=PLUTCHIK).assign(dominant=PLUTCHIK, text="a")
+    valid.assign(source="a", split="valid").to_parquet(tmp_path / "labelled")
+    save_file({"logits": torch.eye(8)[:4]}, tmp_path / "general")
+    save_file({"logits": torch.eye(8)[6:]}, tmp_path / "news")
+    torch.manual_seed(0)
+    save_file(trained_weights(student.Student(hint_size=2)), tmp_path / "weights")
+    monkeypatch.setattr(student, "NEWS_EPOCHS", 30)
+
+    names = ("labelled", "texts", "general", "news", "weights", "output")
+    student.teach_news(*(tmp_path / name for name in names), "cpu")
+    taught = student.load_student(tmp_path / "output")
+    logits = taught.infer(taught.tokenize(["Dam bursts", "Team wins"]))[0]
+    np.testing.assert_allclose(logits, (np.eye(8)[[1, 3]] + np.eye(8)[6:]) / 2, atol=0.1)
 
 
 def test_calibration_recovers_the_true_probabilities():

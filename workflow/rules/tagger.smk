@@ -5,25 +5,41 @@ DIR holds the seven corpora and emotion/. models/README.md describes the method.
 
 TRAINING = RESULTS / "tagger_training"
 LABELLED = {"labelled": "labelled.parquet"}
-# Each stage's rule name, function, inputs and output.
+TEXTS = {"texts": "texts.parquet"}
+CORPORA = {"corpora": plan.sources}
+TEACHERS = ("general", "news")
+# Each stage's rule name, function, settings, inputs and output.
 STAGES = {
-    "gather_texts": ("news:gather_texts", LABELLED, "texts.parquet"),
-    "train_teacher": ("teacher:train_teacher", LABELLED, "teacher.safetensors"),
-    "label_texts": (
-        "teacher:label_texts",
-        {"weights": "teacher.safetensors", "texts": "texts.parquet"},
-        "targets.safetensors",
-    ),
+    "gather_texts": ("news:gather_texts", CORPORA, LABELLED, "texts.parquet"),
+    **{
+        f"train_{name}_teacher": ("teacher:train_teacher", {"name": name}, LABELLED, f"{name}_teacher.safetensors")
+        for name in TEACHERS
+    },
+    **{
+        f"ask_{name}_teacher": (
+            "teacher:label_texts",
+            {"name": name},
+            {**TEXTS, "weights": f"{name}_teacher.safetensors"},
+            f"{name}_targets.safetensors",
+        )
+        for name in TEACHERS
+    },
     "train_student": (
         "student:train_student",
-        {**LABELLED, "texts": "texts.parquet", "targets": "targets.safetensors"},
+        {},
+        {**LABELLED, **TEXTS, "targets": "general_targets.safetensors"},
         "student.safetensors",
     ),
-    "finish_student": ("student:finish_student", {**LABELLED, "weights": "student.safetensors"}, "finished.safetensors"),
-    "publish_tagger": ("publish:publish", {**LABELLED, "weights": "finished.safetensors"}, "emotion.safetensors"),
-    "score_tagger": ("card:write_scores", {**LABELLED, "weights": "emotion.safetensors"}, "scores.md"),
+    "teach_news": (
+        "student:teach_news",
+        {},
+        {**LABELLED, **TEXTS, **{n: f"{n}_targets.safetensors" for n in TEACHERS}, "weights": "student.safetensors"},
+        "taught.safetensors",
+    ),
+    "finish_student": ("student:finish_student", {}, {**LABELLED, "weights": "taught.safetensors"}, "finished.safetensors"),
+    "publish_tagger": ("publish:publish", {}, {**LABELLED, "weights": "finished.safetensors"}, "emotion.safetensors"),
+    "score_tagger": ("card:write_scores", CORPORA, {**LABELLED, "weights": "emotion.safetensors"}, "scores.md"),
 }
-ON_GPU = ("train_teacher", "label_texts", "train_student", "finish_student")
 DEVICE = {"device": plan.config.device, "gpus": gpus.to_claim}
 
 
@@ -52,8 +68,8 @@ rule read_emotion_corpora:
         STEP
 
 
-for name, (function, needs, makes) in STAGES.items():
-    corpora = {"corpora": plan.sources} if name in ("gather_texts", "score_tagger") else {}
+for name, (function, settings, needs, makes) in STAGES.items():
+    on_gpu = function.startswith(("teacher:", "student:"))
 
     rule:
         name:
@@ -70,9 +86,9 @@ for name, (function, needs, makes) in STAGES.items():
         resources:
             mem_mb=growing(6000),
             runtime=growing(120),
-            gpu=gpus.wanted if name in ON_GPU else 0,
+            gpu=gpus.wanted if on_gpu else 0,
         params:
-            call=call(f"distillation.{function}", **corpora),
-            files=files(*needs, "output", **(DEVICE if name in ON_GPU else {})),
+            call=call(f"distillation.{function}", **settings),
+            files=files(*needs, "output", **(DEVICE if on_gpu else {})),
         shell:
             STEP

@@ -1,4 +1,4 @@
-"""The texts that the teacher labels for the student. No held-out row is among them."""
+"""The texts that the teachers label for the student. No held-out row is among them."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,6 +20,8 @@ LEADS = {"liar": 10_000, "covid": 3_000, "pheme": 4_000, "gossipcop": 7_000, "po
 LEADS |= {"fakenewsamt": 400, "celeb": 400}
 SENTENCES = {"politifact": 9_000, "gossipcop": 5_000, "fakenewsamt": 1_500}
 SPLICED_HEADLINES = 16_000
+# Beside the headlines themselves, these are what the news teacher labels.
+LIKE_HEADLINES = ("spliced", "pheme", "gossipcop", "politifact", "fakenewsamt", "celeb")
 
 
 def gather_texts(labelled: Path, corpora: Mapping[str, Source], output: Path) -> None:
@@ -27,7 +29,8 @@ def gather_texts(labelled: Path, corpora: Mapping[str, Source], output: Path) ->
     rows = pd.read_parquet(labelled)
     training = rows[rows["split"] == "train"]
     parts = {"labelled": list(balanced_sample(training, LABELLED)["text"])}
-    parts["spliced"] = _splice(list(training["text"][training["source"] == HEADLINES]), rng)
+    headlines = list(training["text"][training["source"] == HEADLINES])
+    parts["spliced"] = _splice(headlines, rng)
     split_sentences = PunktSentenceTokenizer().tokenize
     for name, source in corpora.items():
         texts = [text.strip() for text in _training_texts(source)]
@@ -42,6 +45,7 @@ def gather_texts(labelled: Path, corpora: Mapping[str, Source], output: Path) ->
         [(origin, text) for origin, texts in parts.items() for text in texts],
         columns=["origin", "text"],
     ).drop_duplicates("text")
+    pool["news"] = pool["origin"].isin(LIKE_HEADLINES) | pool["text"].isin(headlines)
     held_out = rows["text"][rows["split"] != "train"].map(normalize_text)
     with atomic(output) as partial:
         pool[~pool["text"].map(normalize_text).isin(held_out)].to_parquet(partial, index=False)

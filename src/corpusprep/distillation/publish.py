@@ -23,8 +23,8 @@ from corpusprep.files import atomic
 CALIBRATION_SHARES = {HEADLINES: 0.25, "goemotions": 0.25, "xed": 0.4, "brighter": 0.1}
 
 
-def publish(labelled: Path, weights: Path, output: Path, base: str = MINILM) -> None:
-    student = load_student(weights, base)
+def publish(labelled: Path, weights: Path, output: Path) -> None:
+    student = load_student(weights)
     valid = pd.read_parquet(labelled).query("split == 'valid'")
     slopes, intercepts = calibrate(valid, student.infer(student.tokenize(valid["text"]))[0])
 
@@ -44,7 +44,7 @@ def publish(labelled: Path, weights: Path, output: Path, base: str = MINILM) -> 
         "label2id": {emotion: index for index, emotion in enumerate(PLUTCHIK)},
         "corpusprep": {
             "window": MAX_TOKENS,
-            "word_embeddings": words_digest(word_embeddings(base)),
+            "word_embeddings": words_digest(word_embeddings(MINILM)),
         },
     }
     with atomic(output) as partial:

@@ -1,4 +1,4 @@
-"""Distilling the teacher into the first layers of MiniLM."""
+"""Distilling the teachers into the first layers of MiniLM."""
 
 from pathlib import Path
 
@@ -24,6 +24,8 @@ EPOCHS = 3
 RATES = (2e-4, 1e-3)
 # The teacher's embedding says far more about a text than its eight logits do.
 HINT_WEIGHT = 2.0
+NEWS_EPOCHS = 2
+NEWS_RATES = (1.5e-4, 3e-4)
 FINISH_SAMPLE = {HEADLINES: 3_407, "goemotions": 2_000, "xed": 2_000, "brighter": 600}
 FINISH_RATES = (3e-5, 1e-4)
 
@@ -31,12 +33,12 @@ FINISH_RATES = (3e-5, 1e-4)
 class Student(loop.EmotionModel):
     """Laid out as a BERT classifier, with one more head that only training uses."""
 
-    def __init__(self, base: str, hint_size: int) -> None:
+    def __init__(self, hint_size: int) -> None:
         super().__init__()
-        self.tokenizer = pretrained.load(AutoTokenizer, base)
+        self.tokenizer = pretrained.load(AutoTokenizer, MINILM)
         # The teacher's soft targets regularize enough, and dropout is slow on a CPU.
         no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
-        encoder = pretrained.load(AutoModel, base, num_hidden_layers=LAYERS, **no_dropout)
+        encoder = pretrained.load(AutoModel, MINILM, num_hidden_layers=LAYERS, **no_dropout)
         # Frozen, the word embeddings need not ship with us, and rare words keep their meaning.
         encoder.embeddings.word_embeddings.requires_grad_(False)
         self.encoder = encoder
@@ -48,14 +50,12 @@ class Student(loop.EmotionModel):
         return self.classifier(output.pooler_output), self.hint(output.last_hidden_state[:, 0])
 
 
-def train_student(
-    labelled: Path, texts: Path, targets: Path, output: Path, device: str, base: str = MINILM
-) -> None:
+def train_student(labelled: Path, texts: Path, targets: Path, output: Path, device: str) -> None:
     torch.manual_seed(0)
     taught = load_file(targets)
     logits, embeddings = taught["logits"], taught["embeddings"].float()
     embeddings -= embeddings.mean(dim=0)
-    student = Student(base, embeddings.shape[1]).to(choose_device(device))
+    student = Student(embeddings.shape[1]).to(choose_device(device))
     valid = validation_sample(pd.read_parquet(labelled))
     tokens = student.tokenize(pd.read_parquet(texts)["text"])
 
@@ -69,20 +69,41 @@ def train_student(
     _save(student, output)
 
 
-def finish_student(
-    labelled: Path, weights: Path, output: Path, device: str, base: str = MINILM
+def teach_news(
+    labelled: Path,
+    texts: Path,
+    general: Path,
+    news: Path,
+    weights: Path,
+    output: Path,
+    device: str,
 ) -> None:
+    """Go on with the texts that are like headlines, and the mean of both teachers' logits."""
+    student = load_student(weights).to(choose_device(device))
+    pool = pd.read_parquet(texts).query("news")
+    logits = (load_file(general)["logits"][pool.index.tolist()] + load_file(news)["logits"]) / 2
+    valid, tokens = validation_sample(pd.read_parquet(labelled)), student.tokenize(pool["text"])
+
+    def loss(batch: Rows) -> Tensor:
+        return nn.functional.mse_loss(student.on(tokens, batch)[0], logits[batch])
+
+    saved = output.with_suffix(".checkpoint")
+    loop.train(student, tokens, loss, valid, rates=NEWS_RATES, epochs=NEWS_EPOCHS, checkpoint=saved)
+    _save(student, output)
+
+
+def finish_student(labelled: Path, weights: Path, output: Path, device: str) -> None:
     """A short, gentle pass over the labels that people gave."""
-    student = load_student(weights, base).to(choose_device(device))
+    student = load_student(weights).to(choose_device(device))
     train_on_labels(
         student, labelled, FINISH_SAMPLE, FINISH_RATES, output.with_suffix(".checkpoint")
     )
     _save(student, output)
 
 
-def load_student(weights: Path, base: str) -> Student:
+def load_student(weights: Path) -> Student:
     trained = load_file(weights)
-    student = Student(base, hint_size=len(trained["hint.bias"]))
+    student = Student(hint_size=len(trained["hint.bias"]))
     student.load_state_dict(trained, strict=False)
     return student
 

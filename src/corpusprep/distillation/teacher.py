@@ -1,6 +1,7 @@
-"""Fine-tuning the teacher on the emotion corpora, and letting it label other text."""
+"""Fine-tuning the teachers on the emotion corpora, and letting them label other text."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -20,26 +21,46 @@ from corpusprep.distillation.sources import HEADLINES
 from corpusprep.distillation.supervised import train_on_labels
 from corpusprep.files import atomic
 
-BASE = "sentence-transformers/all-mpnet-base-v2"
-FROZEN_LAYERS = 6
-RATES = (6e-5, 1e-3)
-# Rows seen in training. Headlines are the target and are few, so each is seen about three times.
-SAMPLE = {HEADLINES: 10_000, "goemotions": 9_000, "xed": 7_000, "brighter": 2_300}
+
+@dataclass(frozen=True)
+class Course:
+    base: str
+    frozen_layers: int
+    rates: tuple[float, float]
+    sample: dict[str, int]  # rows seen in training; headlines are few, so each is seen again
+
+
+# On headlines each is as good as the other, and their errors differ, so their mean is better.
+COURSES = {
+    "general": Course(
+        "sentence-transformers/all-mpnet-base-v2",
+        frozen_layers=6,
+        rates=(6e-5, 1e-3),
+        sample={HEADLINES: 10_000, "goemotions": 9_000, "xed": 7_000, "brighter": 2_300},
+    ),
+    "news": Course(
+        "FacebookAI/roberta-base",
+        frozen_layers=4,
+        rates=(4e-5, 1e-3),
+        sample={HEADLINES: 8_500, "goemotions": 1_500, "xed": 1_500, "brighter": 300},
+    ),
+}
 
 
 class Teacher(loop.EmotionModel):
-    def __init__(self, base: str) -> None:
+    def __init__(self, course: Course) -> None:
         super().__init__()
-        self.tokenizer = pretrained.load(AutoTokenizer, base)
-        encoder = pretrained.load(AutoModel, base, add_pooling_layer=False).requires_grad_(False)
-        encoder.encoder.layer[FROZEN_LAYERS:].requires_grad_(True)
+        self.tokenizer = pretrained.load(AutoTokenizer, course.base)
+        encoder = pretrained.load(AutoModel, course.base, add_pooling_layer=False)
+        encoder.requires_grad_(False)
+        encoder.encoder.layer[course.frozen_layers :].requires_grad_(True)
         self.encoder = encoder
         self.head = nn.Linear(encoder.config.hidden_size, len(PLUTCHIK))
 
     def forward(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         states = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
         embedding = (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
-        # The base model was trained for cosine similarity, and its states are small.
+        # mpnet was trained for cosine similarity, and its states are small.
         embedding = nn.functional.layer_norm(embedding, embedding.shape[-1:])
         return self.head(embedding), embedding
 
@@ -48,19 +69,21 @@ class Teacher(loop.EmotionModel):
         return super().tokenize(LINK.sub("", text) for text in texts)
 
 
-def train_teacher(labelled: Path, output: Path, device: str, base: str = BASE) -> None:
+def train_teacher(labelled: Path, output: Path, device: str, name: str) -> None:
     torch.manual_seed(0)
-    teacher = Teacher(base).to(choose_device(device))
-    train_on_labels(teacher, labelled, SAMPLE, RATES, output.with_suffix(".checkpoint"))
+    course, checkpoint = COURSES[name], output.with_suffix(".checkpoint")
+    teacher = Teacher(course).to(choose_device(device))
+    train_on_labels(teacher, labelled, course.sample, course.rates, checkpoint)
     with atomic(output) as partial:
         save_model(teacher, str(partial))
 
 
-def label_texts(weights: Path, texts: Path, output: Path, device: str, base: str = BASE) -> None:
-    """Save the teacher's logits and embedding for each text."""
-    teacher = Teacher(base)
+def label_texts(weights: Path, texts: Path, output: Path, device: str, name: str) -> None:
+    """Save a teacher's logits and embedding for each text, or for each that is like a headline."""
+    teacher = Teacher(COURSES[name])
     load_model(teacher, weights)
-    tokens = teacher.tokenize(pd.read_parquet(texts)["text"])
+    pool = pd.read_parquet(texts)
+    tokens = teacher.tokenize(pool["text"][pool["news"]] if name == "news" else pool["text"])
     logits, embeddings = teacher.to(choose_device(device)).infer(tokens)
     with atomic(output) as partial:
         save_file({"logits": logits, "embeddings": embeddings.astype(np.float16)}, partial)
