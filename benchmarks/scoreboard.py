@@ -78,11 +78,10 @@ def picks(task, rows):
 
     def choices(row):
         name = setting_name(row["variant"], row)
-        chosen = re.findall(r"ekman|input=raw|blend=[\d.]+", name)
-        return f"`{row['experiment']}` {', '.join(chosen)}".strip()
+        chosen = re.findall(r"ekman|input=raw|(?:dropout|blend)=[\d.]+", name)
+        return ", ".join([f"`{row['experiment']}`", *chosen, f"seeds={row['seeds']}"])
 
-    seeds = ours["strict"]["seeds"]
-    return {"Task": task.name, "Seeds": seeds, **{f"`{p}`": choices(r) for p, r in ours.items()}}
+    return {"Task": task.name, **{f"`{p}`": choices(row) for p, row in ours.items()}}
 
 
 def questions(comparisons):
