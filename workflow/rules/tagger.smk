@@ -36,8 +36,7 @@ STAGES = {
         {**LABELLED, **TEXTS, **{n: f"{n}_targets.safetensors" for n in TEACHERS}, "weights": "student.safetensors"},
         "taught.safetensors",
     ),
-    "finish_student": ("student:finish_student", {}, {**LABELLED, "weights": "taught.safetensors"}, "finished.safetensors"),
-    "publish_tagger": ("publish:publish", {}, {**LABELLED, "weights": "finished.safetensors"}, "emotion.safetensors"),
+    "publish_tagger": ("publish:publish", {}, {**LABELLED, "weights": "taught.safetensors"}, "emotion.safetensors"),
     "score_tagger": ("card:write_scores", CORPORA, {**LABELLED, "weights": "emotion.safetensors"}, "scores.md"),
 }
 DEVICE = {"device": plan.config.device, "gpus": gpus.to_claim}

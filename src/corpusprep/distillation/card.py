@@ -51,7 +51,8 @@ def _dominant(test: pd.DataFrame, scores: Scores) -> Iterator[dict[str, str]]:
         named = {
             f"F1, {e} ({(truth == e).sum()} rows)": f for e, f in zip(PLUTCHIK, each, strict=True)
         }
-        return dominant_scores(truth[rows], scores[rows]) | named
+        overall = dominant_scores(truth[rows], scores[rows])
+        return {"Macro AUC": overall["macro_auc"], "Macro-F1": overall["macro_f1"], **named}
 
     draws = np.random.default_rng(0).integers(len(truth), size=(DRAWS, len(truth)))
     low, high = pd.DataFrame(map(measure, draws)).quantile([0.025, 0.975]).to_dict("records")

@@ -15,8 +15,7 @@ from corpusprep.bundle import MINILM
 from corpusprep.checkpoints import trained_weights
 from corpusprep.devices import choose_device
 from corpusprep.distillation import loop
-from corpusprep.distillation.sources import HEADLINES, validation_sample
-from corpusprep.distillation.supervised import train_on_labels
+from corpusprep.distillation.sources import validation_sample
 from corpusprep.files import atomic
 
 LAYERS = 4
@@ -26,8 +25,6 @@ RATES = (2e-4, 1e-3)
 HINT_WEIGHT = 2.0
 NEWS_EPOCHS = 2
 NEWS_RATES = (1.5e-4, 3e-4)
-FINISH_SAMPLE = {HEADLINES: 3_407, "goemotions": 2_000, "xed": 2_000, "brighter": 600}
-FINISH_RATES = (3e-5, 1e-4)
 
 
 class Student(loop.EmotionModel):
@@ -89,15 +86,6 @@ def teach_news(
 
     saved = output.with_suffix(".checkpoint")
     loop.train(student, tokens, loss, valid, rates=NEWS_RATES, epochs=NEWS_EPOCHS, checkpoint=saved)
-    _save(student, output)
-
-
-def finish_student(labelled: Path, weights: Path, output: Path, device: str) -> None:
-    """A short, gentle pass over the labels that people gave."""
-    student = load_student(weights).to(choose_device(device))
-    train_on_labels(
-        student, labelled, FINISH_SAMPLE, FINISH_RATES, output.with_suffix(".checkpoint")
-    )
     _save(student, output)
 
 

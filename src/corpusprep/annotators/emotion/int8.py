@@ -2,7 +2,7 @@
 
 Two things set the graph apart from an exported one. Each token is quantized on its own scale, so
 a text's score never depends on its neighbours in a batch. And the last layer computes only the
-first token, which is all that the classifier reads.
+first token, which is all that the classifier reads, and can afford to do so in fp32.
 """
 
 from collections.abc import Sequence
@@ -72,9 +72,7 @@ class _Graph:
         states = self.normalize("bert.embeddings.LayerNorm", "states")
         layers = self.config["num_hidden_layers"]
         for index in range(layers):
-            last = index == layers - 1
-            queries = self.node("Gather", states, np.array([0]), axis=1) if last else states
-            states = self.layer(f"bert.encoder.layer.{index}", queries, states)
+            states = self.layer(f"bert.encoder.layer.{index}", states, last=index == layers - 1)
         pooled = self.node("Tanh", self.float_linear("bert.pooler.dense", states))
         logits = self.float_linear("classifier", pooled)
 
@@ -89,23 +87,25 @@ class _Graph:
             helper.make_model(graph, opset_imports=operators, ir_version=9).SerializeToString()
         )
 
-    def layer(self, name: str, queries: str, states: str) -> str:
+    def layer(self, name: str, states: str, last: bool) -> str:
+        queries = self.node("Gather", states, np.array([0]), axis=1) if last else states
+        linear = self.float_linear if last else self.linear
         # ONNX Runtime merges the three equal quantizations of `states` into one.
         attended = self.node(
             "MultiHeadAttention",
-            self.linear(f"{name}.attention.self.query", queries),
+            linear(f"{name}.attention.self.query", queries),
             self.linear(f"{name}.attention.self.key", states),
             self.linear(f"{name}.attention.self.value", states),
             domain=FUSED,
             num_heads=self.config["num_attention_heads"],
         )
-        states = self.residual(f"{name}.attention.output", attended, queries)
-        wide = self.node("Gelu", self.linear(f"{name}.intermediate.dense", states), domain=FUSED)
-        return self.residual(f"{name}.output", wide, states)
+        update = linear(f"{name}.attention.output.dense", attended)
+        states = self.residual(f"{name}.attention.output", update, queries)
+        wide = self.node("Gelu", linear(f"{name}.intermediate.dense", states), domain=FUSED)
+        return self.residual(f"{name}.output", linear(f"{name}.output.dense", wide), states)
 
     def residual(self, name: str, update: str, states: str) -> str:
-        total = self.node("Add", self.linear(f"{name}.dense", update), states)
-        return self.normalize(f"{name}.LayerNorm", total)
+        return self.normalize(f"{name}.LayerNorm", self.node("Add", update, states))
 
     def normalize(self, name: str, x: str) -> str:
         scale, shift = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
