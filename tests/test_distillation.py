@@ -2,14 +2,20 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from helpers import corpusprep
 from safetensors.torch import save_file
 
 from corpusprep.annotators.emotion.labels import PLUTCHIK
 from corpusprep.checkpoints import trained_weights
-from corpusprep.distillation import student
+from corpusprep.corpora.source import Source
+from corpusprep.distillation import news, student
+from corpusprep.distillation.card import unseen_test_rows
+from corpusprep.distillation.loop import checkpoint_path
 from corpusprep.distillation.publish import calibrate
 from corpusprep.distillation.sources import balanced_sample, read_sources
 from corpusprep.distillation.supervised import known_label_loss
+from corpusprep.distillation.teacher import COURSES
+from corpusprep.errors import InputError
 
 HEADLINES = "id\theadline\tdominant_emotion\tother_emotions\n"
 HEADLINES += "a1\tHeld out\tpride\tnone\na4\tFor tuning\tguilt\tnone\naf\tMixed\tfear\tannoyance\n"
@@ -26,11 +32,16 @@ FILES = {
 }
 
 
-def test_labels_map_unknowns_stay_unknown_and_held_out_texts_stay_out(tmp_path):
+@pytest.fixture
+def labelled(tmp_path):
     for name, content in FILES.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(content)
-    rows = read_sources(tmp_path).set_index("text")
+    return read_sources(tmp_path)
+
+
+def test_labels_map_unknowns_stay_unknown_and_held_out_texts_stay_out(labelled):
+    rows = labelled.set_index("text")
     marks = rows[list(PLUTCHIK)].map(lambda value: "?" if np.isnan(value) else str(int(value)))
     assert marks.sum(axis=1).to_dict() == {
         "Held out": "00001000",
@@ -42,6 +53,43 @@ def test_labels_map_unknowns_stay_unknown_and_held_out_texts_stay_out(tmp_path):
         "Scary": "0??1000?",
     }
     assert list(rows["split"][:3]) == ["test", "valid", "train"]
+
+
+def test_the_pool_marks_news_and_has_no_held_out_text(labelled, tmp_path):
+    labelled.to_parquet(tmp_path / "labelled")
+    corpora = {}
+    for name in news.LEADS:
+        lines = f"text,split\n{name} one,train\n{name} two,test\nHeld out!,train\n"
+        (tmp_path / f"{name}.csv").write_text(lines)
+        corpora[name] = Source(path=tmp_path / f"{name}.csv")
+    news.gather_texts(tmp_path / "labelled", corpora, tmp_path / "pool")
+    marks = pd.read_parquet(tmp_path / "pool").set_index("text")["news"]
+    assert marks[["Mixed", "pheme one", "liar one", "Annoying"]].tolist() == [1, 1, 0, 0]
+    assert not {"Held out!", "Held out", "For tuning", "pheme two"} & set(marks.index)
+    with pytest.raises(InputError, match=r"this run has liar\. Use"):
+        news.gather_texts(tmp_path / "labelled", {"liar": corpora["liar"]}, tmp_path / "pool")
+
+
+def test_a_test_row_that_training_all_but_saw_is_not_scored():
+    rows = pd.DataFrame({"text": ["Why?", "why?!", "How?"], "split": ["train", "test", "test"]})
+    assert unseen_test_rows(rows)["text"].tolist() == ["How?"]
+
+
+def test_a_changed_input_has_another_checkpoint(tmp_path):
+    def path(content):
+        (tmp_path / "input").write_text(content)
+        return checkpoint_path(tmp_path / "output", tmp_path / "input")
+
+    assert path("a") == path("a") != path("b")
+
+
+def test_the_workflow_plans_both_teachers_and_the_student(tmp_path):
+    (tmp_path / "emotion").mkdir()
+    (tmp_path / "a.csv").write_text("text\na\n")
+    (tmp_path / "config.yaml").write_text("corpora: {a: {path: a.csv}}")
+    planned = corpusprep("run", "--", "-n", "train_tagger", cwd=tmp_path)
+    for rule in (*(f"ask_{name}_teacher" for name in COURSES), "teach_news", "score_tagger"):
+        assert f"rule {rule}:" in planned
 
 
 def test_an_unknown_label_has_no_gradient():

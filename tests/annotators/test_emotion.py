@@ -125,6 +125,19 @@ def test_any_classifier_gives_what_its_pipeline_gives(tmp_path, kind, independen
     assert result[["plutchik", "emotion_trust"]].isna().all(axis=None)
 
 
+@pytest.mark.parametrize("kind", ["bert", "gpt2"])
+def test_an_embedding_is_of_the_whole_text_whatever_its_batch(tiny_model, kind):
+    def embed(*lines):
+        settings = TaggerSettings(tiny_model(kind), embeddings=True)
+        result = corpusprep.annotate(pd.DataFrame({"text": lines}), tagger=settings)
+        return np.stack(result["emotion_embedding"])
+
+    start, end = texts(2, 9)
+    short, long = embed(start, f"{start} {end}")
+    assert np.abs(short - long).max() > 1e-3
+    np.testing.assert_allclose(embed(start)[0], short, atol=1e-5)
+
+
 def test_a_classifier_without_emotions_is_refused(tmp_path):
     model = save_classifier(tmp_path, labels=["positive", "negative"])
     with pytest.raises(InputError, match=r"positive, negative.*Map them"):

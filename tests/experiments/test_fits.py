@@ -13,7 +13,7 @@ from corpusprep.detectors.settings import BASELINES, BRANCHES
 from corpusprep.experiments.auxiliary import auxiliary_targets
 from corpusprep.experiments.fitted import fit
 from corpusprep.experiments.folds import make_folds
-from corpusprep.experiments.recipe import learn_recipe
+from corpusprep.experiments.recipe import Recipe, learn_recipe
 from corpusprep.experiments.texts import Texts
 from corpusprep.experiments.variants import expand, resolve
 
@@ -220,6 +220,13 @@ def test_lists_multiply_and_idle_keys_collapse():
         "a-lstm-epochs=5-strict": 1,
         "a-lstm-ekman-epochs=5-strict": 2,
     }
+
+
+def test_liars_counts_become_shares_of_their_total(docs):
+    rows = docs[:2].assign(**dict(zip(LIAR_COUNTS, [[1, 0], [3, 0], 0, 0, 0], strict=True)))
+    variant = resolve({"train": "a", "model": "mlp_transformer", "protocol": "published"})
+    recipe = Recipe(variant, ["fake", "real"], shipped_counts={"": [0.0] * 5})
+    assert recipe.features(rows, None)[:, -5:].tolist() == [[0.25, 0.75, 0, 0, 0], [0] * 5]
 
 
 @pytest.mark.parametrize(("model", "features"), [("mlp_capsnet", 12), ("mlp_transformer", 17)])

@@ -6,7 +6,7 @@ DIR holds the seven corpora and emotion/. models/README.md describes the method.
 TRAINING = RESULTS / "tagger_training"
 LABELLED = {"labelled": "labelled.parquet"}
 TEXTS = {"texts": "texts.parquet"}
-CORPORA = {"corpora": plan.sources}
+CORPORA = {"corpora": plan.sources, "watch": lambda w: [source_stamp(s) for s in plan.sources.values()]}
 TEACHERS = ("general", "news")
 # Each stage's rule name, function, settings, inputs and output.
 STAGES = {

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from corpusprep.batching import Rows, budget_batches
 from corpusprep.detectors.encoders import ENCODERS, Sizes
 from corpusprep.detectors.inputs import Batch, Inputs
-from corpusprep.detectors.settings import Settings
+from corpusprep.detectors.settings import X_CAPSNETS, Settings
 from corpusprep.errors import InputError
 
 HEAD_SIZE = 64
@@ -78,7 +78,8 @@ class Detector(nn.Module):
         states = self.embedder(batch) * batch.mask[..., None]
         vectors = torch.cat([encoder(states, batch) for encoder in self.encoders], dim=1)
         # X-CapsNet's two branches go through a leaky ReLU as they are joined.
-        return nn.functional.leaky_relu(vectors) if self.settings.branches == "both" else vectors
+        joined = self.settings.model in X_CAPSNETS and len(self.encoders) > 1
+        return nn.functional.leaky_relu(vectors) if joined else vectors
 
     def load_trained(self, path: Path) -> None:
         try:

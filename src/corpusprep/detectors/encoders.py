@@ -23,7 +23,7 @@ class Sizes:
     classes: int
     features: int
     routing: int
-    dropout: float = 0.0
+    dropout: float
 
 
 def masked_max(states: Tensor, mask: Tensor) -> Tensor:

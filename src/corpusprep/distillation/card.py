@@ -12,6 +12,7 @@ from corpusprep.annotators.emotion.assemble import assemble
 from corpusprep.annotators.emotion.labels import PLUTCHIK
 from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.annotators.emotion.tagger import Tagger
+from corpusprep.annotators.normalize import normalize_text
 from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
 from corpusprep.distillation.scores import Scores, class_aucs, dominant_scores
@@ -24,7 +25,7 @@ DRAWS = 500
 def write_scores(
     labelled: Path, weights: Path, corpora: Mapping[str, Source], output: Path
 ) -> None:
-    test = pd.read_parquet(labelled).query("split == 'test'").reset_index(drop=True)
+    test = unseen_test_rows(pd.read_parquet(labelled))
     with tempfile.TemporaryDirectory() as folder:
         assemble(Path(folder, "tagger"), weights=weights)
         int8, fp32 = (
@@ -39,6 +40,13 @@ def write_scores(
         parts = [f"### {title}\n\n{_markdown(list(rows))}\n" for title, rows in tables.items()]
     with atomic(output) as partial:
         partial.write_text("\n".join(parts), "utf-8")
+
+
+def unseen_test_rows(rows: pd.DataFrame) -> pd.DataFrame:
+    """Leave out those that differ from a training row in punctuation and the like alone."""
+    wording = rows["text"].map(normalize_text)
+    seen = wording.isin(wording[rows["split"] == "train"])
+    return rows[(rows["split"] == "test") & ~seen].reset_index(drop=True)
 
 
 def _dominant(test: pd.DataFrame, scores: Scores) -> Iterator[dict[str, str]]:

@@ -1,4 +1,4 @@
-"""The training loop that teacher and student share."""
+"""The training loop that teachers and student share."""
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
@@ -13,7 +13,9 @@ from tqdm import tqdm
 
 from corpusprep.batching import Rows, budget_batches, pad, shuffled_batches
 from corpusprep.checkpoints import load_checkpoint, save_checkpoint
+from corpusprep.code import source_digest
 from corpusprep.distillation.scores import Scores, summarize
+from corpusprep.hashing import digest, file_digest
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +53,12 @@ class EmotionModel(nn.Module):
         order = np.argsort(np.concatenate(batches))
         logits, embeddings = (torch.cat(part).numpy()[order] for part in zip(*outputs, strict=True))
         return logits, embeddings
+
+
+def checkpoint_path(output: Path, *inputs: Path) -> Path:
+    """Named by the code and the inputs, so that a changed run never resumes an old one's state."""
+    code = source_digest("corpusprep.distillation.teacher", "corpusprep.distillation.student")
+    return output.with_suffix(f".{digest([code, *map(file_digest, inputs)])}.checkpoint")
 
 
 def train(

@@ -12,6 +12,7 @@ from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.splits import hashed_split
 from corpusprep.distillation.sources import HEADLINES, balanced_sample
+from corpusprep.errors import InputError
 from corpusprep.files import atomic
 
 LABELLED = {HEADLINES: 3_407, "goemotions": 11_000, "xed": 10_000, "brighter": 2_282}
@@ -25,6 +26,11 @@ LIKE_HEADLINES = ("spliced", "pheme", "gossipcop", "politifact", "fakenewsamt", 
 
 
 def gather_texts(labelled: Path, corpora: Mapping[str, Source], output: Path) -> None:
+    if corpora.keys() != LEADS.keys():
+        raise InputError(
+            f"The tagger learns from {', '.join(LEADS)}, and this run has {', '.join(corpora)}. "
+            "Use --preset standard, with all seven in the --data folder."
+        )
     rng = np.random.default_rng(0)
     rows = pd.read_parquet(labelled)
     training = rows[rows["split"] == "train"]

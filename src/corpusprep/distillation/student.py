@@ -61,7 +61,7 @@ def train_student(labelled: Path, texts: Path, targets: Path, output: Path, devi
         distance = nn.functional.mse_loss
         return distance(guessed, logits[batch]) + HINT_WEIGHT * distance(hinted, embeddings[batch])
 
-    checkpoint = output.with_suffix(".checkpoint")
+    checkpoint = loop.checkpoint_path(output, texts, targets)
     loop.train(student, tokens, loss, valid, rates=RATES, epochs=EPOCHS, checkpoint=checkpoint)
     _save(student, output)
 
@@ -84,7 +84,7 @@ def teach_news(
     def loss(batch: Rows) -> Tensor:
         return nn.functional.mse_loss(student.on(tokens, batch)[0], logits[batch])
 
-    saved = output.with_suffix(".checkpoint")
+    saved = loop.checkpoint_path(output, texts, general, news, weights)
     loop.train(student, tokens, loss, valid, rates=NEWS_RATES, epochs=NEWS_EPOCHS, checkpoint=saved)
     _save(student, output)
 

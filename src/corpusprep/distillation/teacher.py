@@ -71,7 +71,7 @@ class Teacher(loop.EmotionModel):
 
 def train_teacher(labelled: Path, output: Path, device: str, name: str) -> None:
     torch.manual_seed(0)
-    course, checkpoint = COURSES[name], output.with_suffix(".checkpoint")
+    course, checkpoint = COURSES[name], loop.checkpoint_path(output, labelled)
     teacher = Teacher(course).to(choose_device(device))
     train_on_labels(teacher, labelled, course.sample, course.rates, checkpoint)
     with atomic(output) as partial:

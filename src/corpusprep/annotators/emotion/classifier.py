@@ -57,4 +57,7 @@ class TorchRuntime:
         output = self.model(ids, attention_mask=mask, output_hidden_states=self.embeddings)
         if not self.embeddings:
             return output.logits, output.logits[:, :0]
-        return output.logits, output.hidden_states[-1][:, 0].clone()
+        states = (output.get("hidden_states") or output["encoder_hidden_states"])[-1]
+        # In a model without a class token, such as GPT-2, only the last token has seen the text.
+        places = 0 if self.tokenizer.cls_token else mask.sum(dim=1) - 1
+        return output.logits, states[torch.arange(len(ids), device=self.device), places]

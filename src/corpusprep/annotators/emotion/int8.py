@@ -90,7 +90,7 @@ class _Graph:
     def layer(self, name: str, states: str, last: bool) -> str:
         queries = self.node("Gather", states, np.array([0]), axis=1) if last else states
         linear = self.float_linear if last else self.linear
-        # ONNX Runtime merges the three equal quantizations of `states` into one.
+        # ONNX Runtime merges the equal quantizations of `states` into one.
         attended = self.node(
             "MultiHeadAttention",
             linear(f"{name}.attention.self.query", queries),
