@@ -6,6 +6,7 @@ import pandas as pd
 
 from corpusprep.bundle import ROOT
 from corpusprep.detectors.settings import BASELINES
+from corpusprep.distillation.card import markdown
 from corpusprep.evaluation.comparisons import BEST, QUESTIONS
 from corpusprep.report.results import setting_name
 
@@ -29,17 +30,21 @@ def with_tables(page):
     }
     return re.sub(
         r"(?s)(<!-- (\w+) -->\n).*?(<!-- end -->)",
-        lambda found: found[1] + markdown(tables[found[2]]) + found[3],
+        lambda found: f"{found[1]}{markdown(tables[found[2]])}\n{found[3]}",
         page,
     )
 
 
+def eligible(rows):
+    """Any variant within a corpus; across corpora, only the method that other pairs chose."""
+    return (rows["train"] == rows["test"]) | (rows["adapt"] & (rows["aux"] == "none"))
+
+
 def pick(rows, protocol):
-    """Validation's favourite in `best`; across corpora, the method that other pairs chose."""
+    """Validation's favourite in `best`."""
     rows = rows[(rows["preset"] == "best") & (rows["protocol"] == protocol)]
     rows = rows[~rows["model"].isin(BASELINES) & (rows["aux"] != "shuffled")]
-    across = rows["train"] != rows["test"]
-    return rows[~across | (rows["adapt"] & (rows["aux"] == "none"))].iloc[0]
+    return rows[eligible(rows)].iloc[0]
 
 
 def headline(task, rows):
@@ -56,7 +61,7 @@ def headline(task, rows):
 def baselines(task, rows):
     linear, normalized = rows["model"].isin(BASELINES[1:]), rows["input"] == "normalized"
     detectors = ~rows["model"].isin(BASELINES) & ~rows["aux"].isin(["shuffled", "clusters"])
-    fixed = (rows["train"] == rows["test"]) | (rows["adapt"] & (rows["aux"] == "none"))
+    detectors &= eligible(rows)
     masked = rows["input"] == "masked"
 
     def both(kind, measure=task.measure):
@@ -68,8 +73,8 @@ def baselines(task, rows):
         "Majority's accuracy": both(normalized, "majority_accuracy"),
         "TF-IDF, normalized": both(linear & normalized),
         "TF-IDF, masked": both(linear & masked),
-        "`standard`, normalized": both(detectors & fixed & normalized),
-        "`best`, masked": both(detectors & fixed & masked),
+        "`standard`, normalized": both(detectors & normalized),
+        "`best`, masked": both(detectors & masked),
     }
 
 
@@ -111,8 +116,3 @@ def with_interval(row, measure):
 
 def figure(value):
     return f"{value:.3f}".removeprefix("0")
-
-
-def markdown(rows):
-    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    return "".join(f"| {' | '.join(map(str, cells))} |\n" for cells in lines)

@@ -37,7 +37,7 @@ def write_scores(
             "ROC AUC on each source's test rows": _by_source(test, scores),
             "Labels given to the seven corpora": _by_corpus(corpora, int8, fp32),
         }
-        parts = [f"### {title}\n\n{_markdown(list(rows))}\n" for title, rows in tables.items()]
+        parts = [f"### {title}\n\n{markdown(list(rows))}\n" for title, rows in tables.items()]
     with atomic(output) as partial:
         partial.write_text("\n".join(parts), "utf-8")
 
@@ -106,6 +106,6 @@ def _by_corpus(
         yield {"Corpus": name, **shares, "int8 = fp32": f"{(quick == exact).mean():.1%}"}
 
 
-def _markdown(rows: list[dict[str, str]]) -> str:
+def markdown(rows: list[dict[str, str]]) -> str:
     lines = [rows[0].keys(), ["---"] * len(rows[0]), *(row.values() for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -28,6 +28,7 @@ class Course:
     frozen_layers: int
     rates: tuple[float, float]
     sample: dict[str, int]  # rows seen in training; headlines are few, so each is seen again
+    news_only: bool = False  # it labels only the texts that are like headlines
 
 
 # On headlines each is as good as the other, and their errors differ, so their mean is better.
@@ -43,6 +44,7 @@ COURSES = {
         frozen_layers=4,
         rates=(4e-5, 1e-3),
         sample={HEADLINES: 8_500, "goemotions": 1_500, "xed": 1_500, "brighter": 300},
+        news_only=True,
     ),
 }
 
@@ -79,11 +81,12 @@ def train_teacher(labelled: Path, output: Path, device: str, name: str) -> None:
 
 
 def label_texts(weights: Path, texts: Path, output: Path, device: str, name: str) -> None:
-    """Save a teacher's logits and embedding for each text, or for each that is like a headline."""
-    teacher = Teacher(COURSES[name])
+    """Save a teacher's logits and embedding for each text that its course covers."""
+    course = COURSES[name]
+    teacher = Teacher(course)
     load_model(teacher, weights)
     pool = pd.read_parquet(texts)
-    tokens = teacher.tokenize(pool["text"][pool["news"]] if name == "news" else pool["text"])
+    tokens = teacher.tokenize(pool["text"][pool["news"]] if course.news_only else pool["text"])
     logits, embeddings = teacher.to(choose_device(device)).infer(tokens)
     with atomic(output) as partial:
         save_file({"logits": logits, "embeddings": embeddings.astype(np.float16)}, partial)
