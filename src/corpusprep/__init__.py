@@ -1,6 +1,7 @@
 """Annotate misinformation corpora, then train and evaluate detectors on them."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -10,6 +11,10 @@ if TYPE_CHECKING:
     from corpusprep.experiments.predict import predict
 
 __all__ = ["InputError", "TaggerSettings", "annotate", "predict"]
+
+# Both libraries report on their use by default, and read these once, as they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that `corpusprep --help` and each workflow job start quickly.
 _HOMES = {
