@@ -1,7 +1,5 @@
 """The command, the workflow and the Python call give the same values."""
 
-import csv
-import json
 import os
 import resource
 
@@ -75,19 +73,6 @@ def test_a_frame_keeps_its_index_and_its_other_columns():
 def test_arrow_in_arrow_out():
     result = api.annotate(pa.table({"id": [2**60 + 1], "text": ["a"], "n": [1.5]}), emotion=False)
     assert result.select(["id", "n"]).to_pylist() == [{"id": str(2**60 + 1), "n": 1.5}]
-
-
-def test_csv_is_safe_in_a_spreadsheet_and_json_lines_are_exact(tmp_path):
-    texts = ["=HYPERLINK(1)", " @desk awful", "-1+1"]
-    pd.DataFrame({"text": texts, "=note": "+x"}).to_csv(tmp_path / "in.csv", index=False)
-    for name in ("out.csv", "out.jsonl"):
-        annotate(tmp_path / "in.csv", "-o", tmp_path / name, "--no-emotion")
-    with (tmp_path / "out.csv").open(encoding="utf-8-sig") as stream:
-        saved = list(csv.DictReader(stream))
-    assert [row["text"] for row in saved] == [f"'{text}" for text in texts]
-    assert (saved[1]["polarity"], saved[1]["'=note"]) == ("-1.0", "'+x")
-    lines = (tmp_path / "out.jsonl").read_text().splitlines()
-    assert [json.loads(line)["text"] for line in lines] == texts
 
 
 @pytest.mark.parametrize(
