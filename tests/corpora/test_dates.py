@@ -48,6 +48,7 @@ def test_a_later_row_or_an_option_settles_day_and_month(tmp_path):
         (["01/02/2024"], "line 2: .* its day or its month first"),
         (["25/02/2024", "02/25/2024"], "line 3: .* the other order"),
         (["soon"], "line 2: 'soon' is not a date"),
+        (["3/24/15 7:" + "4" * 40], "is not a date"),
         (["March 3"], "is not a date"),
         (["3 March 2020 10:00 IST"], "is not a date"),
     ],

@@ -2,10 +2,11 @@
 
 import html
 import html.entities
-import unicodedata
 
 import regex
 from contractions import contractions_dict
+
+from corpusprep.corpora.nfkc import nfkc
 
 ENTITY = regex.compile(r"&(?:amp;)*+(#?[0-9A-Za-z]{1,32};)?")
 INVISIBLE = regex.compile(r"[\p{Cf}\p{Default_Ignorable_Code_Point}]")
@@ -27,7 +28,7 @@ def clean(text: str) -> str:
         text = ENTITY.sub(_decode, text)
     text = text.replace("’", "'")  # in most texts the only character that needs the steps below
     if not text.isascii() or "`" in text:
-        text = unicodedata.normalize("NFKC", APOSTROPHE.sub("'", INVISIBLE.sub("", text)))
+        text = nfkc(APOSTROPHE.sub("'", INVISIBLE.sub("", text)))
         # NFKC can itself bring an apostrophe out, as it does from ŉ.
         text = APOSTROPHE.sub("'", text)
     if "'" in text or "cannot" in text.lower():

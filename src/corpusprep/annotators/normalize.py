@@ -1,7 +1,6 @@
 """`text_norm`: lower-cased and decontracted, without links, punctuation and numbers."""
 
 import string
-import unicodedata
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,6 +8,7 @@ import regex
 
 from corpusprep.annotators.chunks import Chunks, remembered
 from corpusprep.annotators.cleaning import clean
+from corpusprep.corpora.nfkc import nfkc
 
 LINK = regex.compile(
     r"(?i)(?:(?:https?|ftp)://|\bwww\."
@@ -42,4 +42,4 @@ def _normalize_chunk(chunk: str) -> str:
     words = [word.replace("'", "") for word in WORD.findall(text) if LETTER.search(word)]
     # Lower-casing and joining can leave letters that compose, or spell "cannot" anew.
     joined = "".join("can not " if word == "cannot" else word + " " for word in words)
-    return unicodedata.normalize("NFKC", joined)
+    return nfkc(joined)

@@ -49,6 +49,11 @@ FACE_SPACE = re.compile(
 )
 GLUED_SPACE, GLUED_PARAGRAPH = "\ufffe", "\uffff"  # Unicode keeps them for a program's own use
 
+# TextBlob takes quadratic time on the marks around one word, and on the words of one phrase.
+# Beyond these sizes, which no prose reaches, it gets them in pieces.
+MAX_CHUNK_CHARACTERS, MAX_PHRASE_TOKENS = 2_000, 10_000
+FIFTY_MARKS = re.compile(f"[{re.escape(_text.PUNCTUATION)}]{{50}}")
+
 
 def score_sentiment(docs: pa.Table) -> pa.Table:
     polarity, subjectivity = [], []
@@ -83,6 +88,8 @@ def _chunk_outline(chunk: str) -> str:
 
 @remembered
 def _tokenized(text: str) -> str:
+    if len(text) > MAX_CHUNK_CHARACTERS:
+        text = FIFTY_MARKS.sub(r"\g<0> ", text)
     text = text.replace(GLUED_SPACE, " ").replace(GLUED_PARAGRAPH, "\n\n")
     return "".join(map(_token_outline, " ".join(TEXTBLOB.tokenizer(text)).split()))
 
@@ -94,4 +101,8 @@ def _token_outline(token: str) -> str:
 @remembered
 def _phrase_scores(phrase: str) -> tuple[tuple[float, float], ...]:
     words = [(UNKNOWN.get(token[0], token[1:]), None) for token in TOKEN.findall(phrase)]
-    return tuple(assessed[1:3] for assessed in TEXTBLOB.assessments(words))
+    scores = []
+    for start in range(0, len(words), MAX_PHRASE_TOKENS):
+        assessments = TEXTBLOB.assessments(words[start : start + MAX_PHRASE_TOKENS])
+        scores += [assessed[1:3] for assessed in assessments]
+    return tuple(scores)

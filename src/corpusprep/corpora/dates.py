@@ -13,6 +13,7 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 ZONES |= {"CET": 1, "CEST": 2, "BST": 1, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11}
+MAX_DATE_CHARACTERS = 200  # dateutil takes quadratic time
 
 
 def infer_day_first(cells: Iterable[str | None]) -> bool | None:
@@ -26,6 +27,8 @@ def infer_day_first(cells: Iterable[str | None]) -> bool | None:
 
 def parse_date(cell: str, place: str, day_first: Callable[[], bool | None]) -> datetime:
     """`day_first` may have to read the whole column, so it is called only when it matters."""
+    if len(cell) > MAX_DATE_CHARACTERS:
+        raise _not_a_date(f"{cell[:40]}...", place)
     order = False
     if (numbers := NUMERIC.search(cell)) and int(numbers[1]) != int(numbers[2]):
         known = day_first()
@@ -43,11 +46,15 @@ def parse_date(cell: str, place: str, day_first: Callable[[], bool | None]) -> d
     try:
         moment = _parse(cell, order)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError) as error:
-        raise InputError(
-            f"{place}: {cell!r} is not a date. Write it like 2020-03-25, or carry the column "
-            'along unread with --date "", or `date: ""` in the config.'
-        ) from error
+    except (ValueError, ArithmeticError) as error:
+        raise _not_a_date(cell, place) from error
+
+
+def _not_a_date(cell: str, place: str) -> InputError:
+    return InputError(
+        f"{place}: {cell!r} is not a date. Write it like 2020-03-25, or carry the column "
+        'along unread with --date "", or `date: ""` in the config.'
+    )
 
 
 def _parse(cell: str, day_first: bool) -> datetime:

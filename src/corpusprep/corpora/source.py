@@ -1,8 +1,9 @@
 """Where a corpus is, and what its columns mean."""
 
-import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from corpusprep.corpora.nfkc import nfkc
 
 # Every corpus has these columns, in this order, and then `text`. `date` exists only if given.
 LEADING_COLUMNS = ("id", "label", "split", "group", "speaker", "domain")
@@ -36,4 +37,4 @@ class Source:
 
 def fold(name: str) -> str:
     """The form in which headers, labels and speakers are compared: any case, any spacing."""
-    return " ".join(unicodedata.normalize("NFKC", name).lower().split())
+    return " ".join(nfkc(name).lower().split())
