@@ -96,7 +96,8 @@ def write_starter(table: Path | None, output: Path) -> None:
 
 def _propose(path: Path) -> tuple[Source, bool]:
     """Return the proposal, and whether it has labels to train on."""
-    first = next(read_table(Source(source_files(Source(path))[0], text=(ANY_COLUMN,))), None)
+    first_file = Source(source_files(Source(path))[0], text=(ANY_COLUMN,))
+    first = next(read_table(first_file, path), None)
     if first is None:
         raise InputError(f"{path} has no rows. It needs at least one row of text.")
     names = first.table.column_names

@@ -185,7 +185,7 @@ def test_a_file_per_label_or_per_split(tmp_path):
         ("a.csv", "id,body,type\n1,a,text\n2,b,video\n", "no column 'text'.* id, body, type"),
         ("a.csv", 'id,text,label\nx,"Hi,fake\ny,b,real\nz,15",fake\n', "lines 2 to 4: a quote"),
         ("a.csv", 'id,text\n1,"Hi\n2,a screen of 15"\n', "lines 2 to 3: a quote"),
-        ("a.csv", "text\nIt’s a café\n".encode() + b"d\xe9j\n", "line 3: cannot be read as utf_8"),
+        ("a.csv", "text\nIt’s a café\n".encode() + b"d\xe9j\n", "line 3: cannot be read as utf-8"),
         ("a.csv.gz", "text\na\n", "cannot be read as .csv"),
         ("a.jsonl", '{"text": "a", "Text": "b"}', "two keys differ only in case"),
         ("a.jsonl", '{"text": "a", "id": 9007199254740993.0}', "has been rounded"),
@@ -248,7 +248,9 @@ def test_nested_fields_of_parquet_and_of_a_lone_json_object(tmp_path):
     [
         ("FakeNews TrueNews", "label", ["fake", "true"]),
         ("fake/part real/part", "label", ["fake", "real"]),
+        ("5/ClaimFake 5/ClaimReal 9/NewsFake 9/NewsReal", "label", ["fake", "real"] * 2),
         ("fake not_fake real", "label", [None] * 3),
+        ("false mostly_false mostly_true true", "label", [None] * 4),
         ("eval testset trainset", "split", ["valid", "test", "train"]),
     ],
 )
@@ -258,6 +260,24 @@ def test_what_file_names_tell(tmp_path, names, column, expected):
         save(tmp_path, "text\na\n", f"{name}.csv")
     records = read(tmp_path / "**" / "*.csv")
     assert (records[column], records["file"]) == (expected, names.split())
+
+
+@pytest.mark.parametrize(
+    "names", ["ClaimReal NewsFake NewsReal", "Fake Real other", "fake not_fake", "AFake BReal"]
+)
+def test_labels_in_file_names_are_never_passed_over_in_silence(tmp_path, capsys, names):
+    for name in names.split():
+        save(tmp_path, "text\na\n", f"{name}.csv")
+    assert set(read(tmp_path)["label"]) == {None}
+    assert "the rows are unlabelled" in capsys.readouterr().err
+    assert read(tmp_path, label="file")["label"] == names.lower().split()
+    assert set(read(tmp_path, label="")["label"]) == {None}
+    assert capsys.readouterr().err == ""
+
+
+def test_a_text_that_looks_like_a_wider_header_is_a_text(tmp_path):
+    records = read(save(tmp_path, "text,label\nfirst,fake\nphoto|text|video,real\n"))
+    assert records["text"] == ["first", "photo|text|video"]
 
 
 def test_a_file_that_tells_no_split_among_files_that_do(tmp_path):

@@ -2,27 +2,31 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from corpusprep.corpora.decoding import BYTE_ORDER_MARK
 from corpusprep.corpora.header import HEADER_WITHIN, find_header
-from corpusprep.corpora.rows import MAX_CELL_CHARACTERS, Batch, Row, batched
+from corpusprep.corpora.rows import MAX_CELL_CHARACTERS, Batch, Lines, Row, batched
 from corpusprep.errors import InputError
 
 SEPARATORS = ",\t;|"
 NO_SEPARATOR = "\x1f"
-HEAD_CHARACTERS = MAX_CELL_CHARACTERS // HEADER_WITHIN  # of each line that may be the header
 QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
 QUOTE_REMEDY = 'Close the quote, and write a quote inside a quoted cell twice ("").'
+WIDTH_REMEDY = (
+    "Put quotes around a text that holds a separator or a line break, "
+    "and give every row and the header the same columns."
+)
 
 Numbered = tuple[int, list[str]]
 
 csv.field_size_limit(MAX_CELL_CHARACTERS)
 
 
-def read_delimited(lines: Callable[[], Iterable[str]], name: str, column: str) -> Iterator[Batch]:
+def read_delimited(lines: Lines, name: str, column: str) -> Iterator[Batch]:
     """Read the table whose header holds `column`, whatever its separator and its title lines."""
-    head = [line[:HEAD_CHARACTERS] for line in islice(lines(), HEADER_WITHIN)]
+    head = _head(lines())
     readers = [csv.reader(head, delimiter=mark, skipinitialspace=True) for mark in SEPARATORS]
     readings = [[(reader.line_num, row) for row in reader] for reader in readers]
     reading, index = find_header([[row for _, row in rows] for rows in readings], name, column)
@@ -38,11 +42,23 @@ def read_delimited(lines: Callable[[], Iterable[str]], name: str, column: str) -
         rows = _row_per_line(body(), start)
     else:
         spaced = head[start - 1].count(f"{separator} ") == len(header) - 1 > 0
-        rows = _quoted_rows(body(), start, name, separator, spaced)
-    return under_header(header, rows, f"{name}, line")
+        row_end = "\r\n" if head[start - 1].endswith("\r\n") else "\n"
+        rows = _quoted_rows(body(), start, name, separator, spaced, row_end)
+    return under_header(header, rows, f"{name}, line", WIDTH_REMEDY)
 
 
-def under_header(header: list[str], rows: Iterable[Numbered], place: str) -> Iterator[Batch]:
+def _head(lines: Iterable[str]) -> list[str]:
+    """The lines that may hold the header, cut so that together they fit in one cell."""
+    head, room = [], MAX_CELL_CHARACTERS
+    for line in islice(lines, HEADER_WITHIN):
+        head.append(line[: room // 2].removeprefix(BYTE_ORDER_MARK))
+        room -= len(head[-1])
+    return head
+
+
+def under_header(
+    header: list[str], rows: Iterable[Numbered], place: str, remedy: str
+) -> Iterator[Batch]:
     """Pass over empty rows and repeats of the header, and refuse a row of the wrong width."""
     width = len(header)
     named = max(index for index, cell in enumerate(header, 1) if cell.strip())
@@ -58,8 +74,7 @@ def under_header(header: list[str], rows: Iterable[Numbered], place: str) -> Ite
             if len(cells) != named and (len(cells) < named or any(map(str.strip, cells[named:]))):
                 raise InputError(
                     f"{place} {number}: {len(cells)} cells under {named - first} column names. "
-                    "Put quotes around a text that holds a separator or a line break, "
-                    "and give every row and the header the same columns."
+                    + remedy
                 )
             yield f"{place} {number}", cells[:named]
 
@@ -69,7 +84,7 @@ def under_header(header: list[str], rows: Iterable[Numbered], place: str) -> Ite
 def _row_per_line(lines: Iterable[str], start: int) -> Iterator[Numbered]:
     """Many TSV files have no quoting, and there a stray quote must not join rows."""
     for number, line in enumerate(lines, start + 1):
-        cells = line.rstrip("\r\n").split("\t")
+        cells = line.removeprefix(BYTE_ORDER_MARK).rstrip("\r\n").split("\t")
         yield number, [unquote(cell) for cell in cells] if '"' in line else cells
 
 
@@ -79,14 +94,19 @@ def unquote(cell: str) -> str:
 
 
 def _quoted_rows(
-    lines: Iterable[str], start: int, name: str, separator: str, spaced: bool
+    lines: Iterable[str], start: int, name: str, separator: str, spaced: bool, row_end: str
 ) -> Iterator[Numbered]:
-    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
-    number, endings = start + 1, set[str]()
+    number, endings = start + 1, set[str]()  # `number` is the line that the next row starts on
+    # Where files were joined, a row starts with the mark. Inside a cell it is part of the text.
+    unmarked = (
+        line.removeprefix(BYTE_ORDER_MARK) if current == number else line
+        for current, line in enumerate(lines, start + 1)
+    )
+    reader = csv.reader(unmarked, delimiter=separator, strict=True, skipinitialspace=spaced)
     try:
         for cells in reader:
             last = start + reader.line_num
-            if last > number and _swallows_rows(cells, separator, endings):
+            if last > number and _swallows_rows(cells, separator, row_end, endings):
                 raise InputError(
                     f"{name}, lines {number} to {last}: a quote opens on the first and closes on "
                     f"the last, but these look like separate rows. {QUOTE_REMEDY}"
@@ -102,12 +122,14 @@ def _quoted_rows(
         ) from error
 
 
-def _swallows_rows(cells: list[str], separator: str, endings: set[str]) -> bool:
+def _swallows_rows(cells: list[str], separator: str, row_end: str, endings: set[str]) -> bool:
     """Two stray quotes make valid CSV. But then a cell's first line ends as a row does, with a
     word from the last column, or its second begins as the next row does, with the next number.
     """
-    index = next((i for i, cell in enumerate(cells) if "\n" in cell), 0)
-    first, _, rest = cells[index].partition("\n")
+    index = next((i for i, cell in enumerate(cells) if row_end in cell), None)
+    if index is None or cells[index].count(separator) < len(cells) - 1:
+        return False  # no room for the end of one row and the start of the next
+    first, _, rest = cells[index].partition(row_end)
     _, *after = first.rstrip("\r").split(separator)
     ending = after[-1] if len(after) >= len(cells) - 1 - index > 0 else ""
     if ending.isalpha() and (ending in endings or ending == cells[-1]):

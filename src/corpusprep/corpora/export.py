@@ -9,12 +9,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from corpusprep.corpora.formulas import escape_formula
 from corpusprep.corpora.store import write_tables
 from corpusprep.errors import InputError
 from corpusprep.files import atomic
 
 EXTENSIONS = (".parquet", ".csv", ".jsonl")
-FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def check_output(output: Path, inputs: Sequence[Path]) -> None:
@@ -57,7 +57,4 @@ def _json_line(row: dict[str, Any]) -> str:
 
 
 def _inert(cells: Sequence[Any]) -> list[Any]:
-    return [
-        f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell
-        for cell in cells
-    ]
+    return [escape_formula(cell) if isinstance(cell, str) else cell for cell in cells]

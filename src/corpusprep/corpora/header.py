@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from corpusprep.corpora.formulas import escape_formula
 from corpusprep.corpora.source import fold
 from corpusprep.errors import InputError, list_choices
 
@@ -27,15 +28,20 @@ def find_header(readings: Sequence[Rows], name: str, column: str) -> tuple[int, 
         row = readings[place[0]][place[1]]
         return len(row), len(_names(row)) > 1  # a spreadsheet pads its title to the full width
 
+    widths = [Counter(len(row) for row in rows if _names(row)) for rows in readings]
+
     def support(place: tuple[int, int]) -> int:
         """If it looks like a header of several columns: how many rows have as many cells."""
-        rows = [row for row in readings[place[0]] if _names(row)]
-        row = readings[place[0]][place[1]]
-        alike = Counter(map(len, rows))[len(row)]
+        row, counts = readings[place[0]][place[1]], widths[place[0]]
+        alike = counts[len(row)]
         plausible = _like_header(row) and len(_names(row)) > max(1, len(row) / 2 - 1)
-        return alike * (plausible and alike >= len(rows) / 2)
+        return alike * (plausible and alike >= counts.total() / 2)
 
     holding = [(r, i) for r, i in places if holds_column(readings[r], i, column)]
+    # Below a header that fits all rows, a text such as "photo | text | video" is just a text.
+    if fitting := [(r, i) for r, i in holding if _fits_rows_below(readings[r], i)]:
+        first = min(i for _, i in fitting)
+        holding = [(r, i) for r, i in fitting if i == first]
     reading, index = max(holding, key=width) if holding else max(places, key=support)
     if holding or column == ANY_COLUMN:
         return reading, index
@@ -45,9 +51,11 @@ def find_header(readings: Sequence[Rows], name: str, column: str) -> tuple[int, 
 def holds_column(rows: Rows, index: int, column: str) -> bool:
     """Is this row a header with `column`, and not a row of data that has that word as a value?"""
     row = [fold(cell) for cell in rows[index]]
-    if fold(column) not in row:
+    spellings = (fold(column), fold(escape_formula(column)))  # our CSV has '@text for @text
+    place = next((place for place, cell in enumerate(row) if cell in spellings), None)
+    if place is None:
         return False
-    place, size = row.index(fold(column)), len(_names(row))
+    size = len(_names(row))
     others = [other for other in rows if len(other) == len(row) and other != rows[index]]
     like_data = not _like_header(row) or any(fold(other[place]) == row[place] for other in others)
     above = [other for other in rows[:index] if len(other) == len(row) and _like_header(other)]
@@ -59,6 +67,13 @@ def missing_column(name: str, role: str, column: str, columns: Sequence[str]) ->
         f"{name} has no column {column!r}. {list_choices(column, columns)} "
         f"Name the right one with --{role}, or `{role}` in the config."
     )
+
+
+def _fits_rows_below(rows: Rows, index: int) -> bool:
+    """The last row may have been cut short."""
+    header, below = rows[index], [row for row in rows[index + 1 :] if _names(row)]
+    alike = all(len(row) == len(header) for row in below[:-1])
+    return len(_names(header)) > 1 and alike and all(len(row) <= len(header) for row in below)
 
 
 def _names(row: Sequence[str]) -> list[str]:

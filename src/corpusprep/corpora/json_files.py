@@ -5,36 +5,38 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from corpusprep.corpora.decoding import read_lines
-from corpusprep.corpora.rows import Batch, as_text, batched
-from corpusprep.corpora.source import Source, fold
+from corpusprep.corpora.decoding import BYTE_ORDER_MARK
+from corpusprep.corpora.rows import Batch, Lines, as_text, batched
+from corpusprep.corpora.source import fold
 from corpusprep.errors import InputError
 
 MAX_JSON_CHARACTERS = 2**29
+MAX_OTHER_KEYS = 5_000  # beyond those of the widest object
 
 Objects = Iterator[tuple[str, Any]]  # each with its place
 
 
-def read_json_lines(source: Source) -> Iterator[Batch]:
+def read_json_lines(lines: Lines, name: str, column: str) -> Iterator[Batch]:
     def objects() -> Objects:
-        for number, line in enumerate(read_lines(source.path, source.encoding), 1):
+        for number, line in enumerate(lines(), 1):
+            line = line.removeprefix(BYTE_ORDER_MARK)  # where files were joined
             if line.strip():
-                yield f"{source.path}, line {number}", parse_json(line, str(source.path), number)
+                yield f"{name}, line {number}", parse_json(line, name, number)
 
     return _flat_rows(objects)
 
 
-def read_json(source: Source) -> Iterator[Batch]:
-    lines: list[str] = []
+def read_json(lines: Lines, name: str, column: str) -> Iterator[Batch]:
+    seen: list[str] = []
     size = 0
-    for line in read_lines(source.path, source.encoding):
-        if len(lines) == 1 and line.strip() and _is_object(lines[0]):
-            return read_json_lines(source)
+    for line in lines():
+        if len(seen) == 1 and line.strip() and _is_object(seen[0]):
+            return read_json_lines(lines, name, column)
         if (size := size + len(line)) > MAX_JSON_CHARACTERS:
-            raise InputError(f"{source.path} is too large to be read whole. Save it as JSON Lines.")
-        lines.append(line)
-    records = _records(parse_json("".join(lines), str(source.path)), source)
-    return _flat_rows(lambda: ((f"{source.path}, record {n}", r) for n, r in enumerate(records, 1)))
+            raise InputError(f"{name} is too large to be read whole. Save it as JSON Lines.")
+        seen.append(line)
+    records = _records(parse_json("".join(seen), name), name, column)
+    return _flat_rows(lambda: ((f"{name}, record {n}", r) for n, r in enumerate(records, 1)))
 
 
 def parse_json(text: str | bytes, name: str, line: int | None = None) -> Any:
@@ -54,25 +56,26 @@ def _is_object(line: str) -> bool:
     return False
 
 
-def _records(whole: Any, source: Source) -> list[Any]:
+def _records(whole: Any, name: str, column: str) -> list[Any]:
     """A list of objects; one object; pandas' columns; or the only list in {"data": [...]}."""
     if isinstance(whole, list):
         return whole
     named = {fold(key): value for key, value in whole.items()} if isinstance(whole, dict) else {}
-    text = named.get(fold(source.text[0]))
+    text = named.get(fold(column))
     if isinstance(text, str):
         return [whole]
-    if isinstance(text, dict) and all(isinstance(column, dict) for column in whole.values()):
-        return [{name: column.get(row) for name, column in whole.items()} for row in text]
+    if isinstance(text, dict) and all(isinstance(cells, dict) for cells in whole.values()):
+        return [{key: cells.get(row) for key, cells in whole.items()} for row in text]
     lists = [value for value in named.values() if isinstance(value, list)]
     if len(lists) != 1:
-        raise InputError(f'{source.path} must hold one list of objects: [{{"text": "..."}}, ...].')
+        raise InputError(f'{name} must hold one list of objects: [{{"text": "..."}}, ...].')
     return lists[0]
 
 
 def _flat_rows(objects: Callable[[], Objects]) -> Iterator[Batch]:
     # Any object may bring a new key, so the columns take a pass of their own.
     names: dict[str, str] = {}
+    widest = 0
     for place, item in objects():
         keys = _flatten(item, place)
         folded = {fold(key): key.strip().encode(errors="replace").decode() for key in keys}
@@ -80,6 +83,13 @@ def _flat_rows(objects: Callable[[], Objects]) -> Iterator[Batch]:
             raise InputError(f"{place}: two keys differ only in case or spacing. Rename one.")
         if not folded.keys() <= names.keys():
             names |= {key: name for key, name in folded.items() if key not in names}
+            widest = max(widest, len(folded))
+            if len(names) > widest + MAX_OTHER_KEYS:
+                raise InputError(
+                    f"{place}: the records so far have {len(names):,} different keys, such as "
+                    f"{next(reversed(names.values()))[:80]!r}, and each would be a column. "
+                    "Remove the field whose keys differ from record to record, or make it a list."
+                )
 
     def cells(item: Any, place: str) -> list[str | None]:
         flat = {fold(key): value for key, value in _flatten(item, place).items()}

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from corpusprep.corpora.decoding import guess_encoding
+from corpusprep.corpora.decoding import BYTE_ORDER_MARK, ENCODING_REMEDY, detect_encoding
 from corpusprep.corpora.delimited import read_delimited, unquote
 from corpusprep.corpora.header import missing_column
 from corpusprep.corpora.json_files import parse_json
 from corpusprep.corpora.rows import Batch, as_text, batched
-from corpusprep.corpora.source import LIAR_COUNTS, SPLITS, fold
+from corpusprep.corpora.source import LIAR_COUNTS, SPLITS, Source, fold
 from corpusprep.corpora.tree import Member, read_members
 from corpusprep.errors import InputError
 
@@ -37,9 +37,9 @@ class Format:
     read: Callable[[Iterable[Member]], Records]
 
 
-def read_named(name: str, path: Path) -> Iterator[Batch]:
-    layout = NAMED[name]
-    records = list(layout.read(read_members(path, layout.pattern)))
+def read_named(source: Source) -> Iterator[Batch]:
+    name, path, layout = source.format, source.path, NAMED[source.format]
+    records = list(layout.read(read_members(source, layout.pattern)))
     if not records:
         raise InputError(
             f"{path} holds no {name} corpus. "
@@ -161,10 +161,15 @@ def _crawled_articles(members: Iterable[Member]) -> Records:
 
 
 def _text(member: Member) -> str:
+    source, stream = member.source, io.BytesIO(member.content)
+    encoding = source.encoding or detect_encoding(stream, member.name, source.path)
     try:
-        return member.content.decode(guess_encoding(member.content)).removeprefix("\ufeff")
-    except UnicodeError as error:
-        raise InputError(f"{member.name} is not text ({error}). Save it as UTF-8.") from error
+        return member.content.decode(encoding).removeprefix(BYTE_ORDER_MARK)
+    except (UnicodeError, LookupError) as error:
+        raise InputError(
+            f"{member.name} cannot be read as {encoding} ({error}). "
+            f"Save the file as UTF-8, or {ENCODING_REMEDY}"
+        ) from error
 
 
 def _json(member: Member, *keys: str) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,10 @@ from corpusprep.errors import InputError, say
 
 # File names that are taken as labels without being asked: Fake.csv and True.csv.
 LABEL_WORDS = ("fake", "real", "true", "false", "legit")
+# With one of these, a name does not say what it seems to: not_fake.csv, mostly_true.csv.
+QUALIFIERS = {"not", "non", "no", "half", "mostly", "barely", "partly", "partially"}
+
+Key = tuple[str, int]  # a folded column name, and how many columns before it have the same
 
 
 def list_parts(path: Path) -> list[Path]:
@@ -37,10 +42,10 @@ def read_parts(source: Source, files: Sequence[Path]) -> Iterator[Batch]:
         skipped = ", ".join(path.name for path in rest[:10])
         say(f"Not read in {source.path}: {skipped}. A glob can add them.")
     fields = _all_fields(source, files)
-    told = _told_by_names(source, files, fields)
+    told = _told_by_names(source, files, {name for name, _ in fields})
     names = [*(field.name for field in fields.values()), *told]
     for index, file in enumerate(files):
-        for batch in read_table(replace(source, path=file)):
+        for batch in read_table(replace(source, path=file), source.path):
             size = len(batch.table)
             own = dict(zip(_keys(batch.table), batch.table.columns, strict=True))
             columns = [_as(own.get(key, pa.nulls(size)), f.type) for key, f in fields.items()]
@@ -48,17 +53,17 @@ def read_parts(source: Source, files: Sequence[Path]) -> Iterator[Batch]:
             yield Batch(pa.table(columns, names=names), batch.places)
 
 
-def _all_fields(source: Source, files: Sequence[Path]) -> dict[str, pa.Field]:
-    fields: dict[str, pa.Field] = {}
+def _all_fields(source: Source, files: Sequence[Path]) -> dict[Key, pa.Field]:
+    fields: dict[Key, pa.Field] = {}
     unlabelled, label = [], fold(source.label or "label")
     for file in files:
-        if first := next(read_table(replace(source, path=file)), None):
+        if first := next(read_table(replace(source, path=file), source.path), None):
             find_columns(first.table.column_names, Source(file, text=source.text))
-            unlabelled += [file.name] * (label not in _keys(first.table))
+            unlabelled += [file.name] * ((label, 0) not in _keys(first.table))
             for name, field in zip(_keys(first.table), first.table.schema, strict=True):
                 if fields.setdefault(name, field).type != field.type:
                     fields[name] = fields[name].with_type(pa.string())
-    if unlabelled and label in fields:
+    if unlabelled and (label, 0) in fields:
         say(f"No column {label!r} in {', '.join(unlabelled)}: those rows are unlabelled.")
     return fields
 
@@ -75,7 +80,6 @@ def _told_by_names(
     words = [[w.lower() for w in re.findall("[A-Z]?[a-z]+|[A-Z]+", name)] for name in names]
     words = [[re.sub(r"(?<=.)(set|data|news)$", "", word) for word in name] for name in words]
     splits = [_only(name, SPLIT_SPELLINGS) for name in words]
-    labels = [_only(name, LABEL_WORDS) for name in words]
 
     told = {"file": names}
     if "split" not in columns and source.split is None and len(set(splits)) > 1:
@@ -85,11 +89,33 @@ def _told_by_names(
                 'does not. Put train, valid or test in each name, or set --split "" (`split: ""`).'
             )
         told["split"] = splits
-    # Only if nothing else differs: not_fake.csv and half_true.csv do not say what they seem to.
-    rests = {tuple(w for w in name if w not in (*SPLIT_SPELLINGS, *LABEL_WORDS)) for name in words}
-    if all(labels) and len(set(labels)) > 1 and len(rests) == 1:
+    if labels := _labels_in_names(words):
         told["label"] = labels
+    elif "label" not in columns and source.label is None:
+        _warn_of_unused_labels(source.path, names)
     return {name: values for name, values in told.items() if name not in columns}
+
+
+def _labels_in_names(words: Sequence[Sequence[str]]) -> list[str]:
+    """Each file's label, if every name has one and a twin with another: NewsFake and NewsReal."""
+    labels = [_only(name, LABEL_WORDS) for name in words]
+    twins = defaultdict(set)
+    for name, label in zip(words, labels, strict=True):
+        rest = tuple(word for word in name if word not in (*SPLIT_SPELLINGS, *LABEL_WORDS))
+        twins[rest].add(label)
+    qualified = len(twins) > 1 and any(QUALIFIERS.intersection(rest) for rest in twins)
+    paired = all(len(found) > 1 for found in twins.values())
+    return labels if all(labels) and paired and not qualified else []
+
+
+def _warn_of_unused_labels(path: Path, names: Sequence[str]) -> None:
+    telling = [name for name in names if any(word in name.lower() for word in LABEL_WORDS)]
+    if telling:
+        say(
+            f"{path}: the rows are unlabelled, because file names such as {telling[0]!r} do not "
+            "come in pairs like Fake and Real. To label by file, set `label: file` (--label file) "
+            'and map the names with `labels` in the config. For no labels, set --label "".'
+        )
 
 
 def _only(words: Sequence[str], wanted: Collection[str]) -> str:
@@ -97,10 +123,14 @@ def _only(words: Sequence[str], wanted: Collection[str]) -> str:
     return found.pop() if len(found) == 1 else ""
 
 
-def _keys(table: pa.Table) -> list[str]:
-    """Folded column names; a repeated one is numbered, so that neither column is lost."""
-    names = [fold(name) for name in table.column_names]
-    return [name + "\0" * names[:index].count(name) for index, name in enumerate(names)]
+def _keys(table: pa.Table) -> list[Key]:
+    """A repeated name is numbered, so that neither column is lost."""
+    seen: Counter[str] = Counter()
+    keys = []
+    for name in map(fold, table.column_names):
+        keys.append((name, seen[name]))
+        seen[name] += 1
+    return keys
 
 
 def _as(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array:

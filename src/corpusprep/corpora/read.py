@@ -24,7 +24,7 @@ def read_records(source: Source) -> Iterator[pa.Table]:
 
 def read_batches(source: Source) -> Iterator[Batch]:
     if source.format in NAMED:
-        return read_named(source.format, source.path)
+        return read_named(source)
     return read_table(source) if source.path.is_file() else read_parts(source, source_files(source))
 
 

@@ -1,7 +1,7 @@
 """From any reader's raw columns to records: one schema, unique ids, tidy labels and splits."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
 import pyarrow as pa
@@ -87,11 +87,8 @@ def carried_columns(names: Sequence[str], source: Source) -> dict[int, str]:
     """Return the position and the name in the records of each column that has no role."""
     roles, text_columns = find_columns(names, source)
     used = {*roles.values(), *text_columns}
-    carried: dict[int, str] = {}
-    for index, name in enumerate(names):
-        if index not in used:
-            carried[index] = _free_name(name, [*ROLES, "text", *carried.values()])
-    return carried
+    others = {index: name for index, name in enumerate(names) if index not in used}
+    return dict(zip(others, _free_names(others.values(), [*ROLES, "text"]), strict=True))
 
 
 def with_annotations(records: pa.Table, annotations: pa.Table) -> pa.Table:
@@ -100,16 +97,20 @@ def with_annotations(records: pa.Table, annotations: pa.Table) -> pa.Table:
     standard = names.index("text") + 1
     columns = {name: records[name] for name in names[:standard]}
     columns |= zip(annotations.column_names, annotations.columns, strict=True)
-    for name in names[standard:]:
-        columns[_free_name(name, list(columns))] = records[name]
+    columns |= zip(_free_names(names[standard:], columns), records.columns[standard:], strict=True)
     return pa.table(columns)
 
 
-def _free_name(name: str, taken: Sequence[str]) -> str:
-    folded = {fold(other) for other in taken}
-    while fold(name) in folded:
-        name = f"source_{name}"
-    return name
+def _free_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """Put `source_` before a name that is taken. A third clash gets a number instead."""
+    folded = {fold(name) for name in taken}
+    free: list[str] = []
+    for name in names:
+        while fold(name) in folded:
+            name = f"{name}_{len(free)}" if name.startswith("source_source_") else f"source_{name}"
+        folded.add(fold(name))
+        free.append(name)
+    return free
 
 
 def _cells(batch: Batch, index: int) -> Cells:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,10 @@ import pyarrow as pa
 
 BATCH_ROWS = 16_384
 BATCH_CHARACTERS = 16_000_000
+BATCH_CELLS = 4_000_000
 MAX_CELL_CHARACTERS = 5_000_000
 
+Lines = Callable[[], Iterable[str]]  # each call starts a file anew
 Row = tuple[str, Sequence[str | None]]  # its place, such as "posts.csv, line 7", and its cells
 
 
@@ -24,11 +26,11 @@ class Batch:
 def batched(header: Sequence[str], rows: Iterable[Row]) -> Iterator[Batch]:
     """Gather rows into string columns. Nothing is ever read as a number or as missing."""
     pending: list[Row] = []
-    size = 0
+    size, most_rows = 0, min(BATCH_ROWS, BATCH_CELLS // max(1, len(header)))
     for row in rows:
         pending.append(row)
         size += sum(map(len, filter(None, row[1])))
-        if len(pending) == BATCH_ROWS or size > BATCH_CHARACTERS:
+        if len(pending) >= most_rows or size > BATCH_CHARACTERS:
             yield _batch(header, pending)
             pending, size = [], 0
     if pending:

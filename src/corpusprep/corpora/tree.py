@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from corpusprep.corpora.source import Source
 from corpusprep.errors import InputError
 
 # Ten times the largest of the named corpora, counting only the files that a reader takes.
@@ -34,11 +35,12 @@ class Member:
     name: str
     match: re.Match[str]
     content: bytes
+    source: Source
 
 
-def read_members(path: Path, pattern: str) -> Iterator[Member]:
+def read_members(source: Source, pattern: str) -> Iterator[Member]:
     """Yield the files whose path ends in `pattern`, in no set order, unpacking nothing."""
-    total = 0
+    path, total = source.path, 0
     try:
         for name, size, read in _entries(path):
             if match := _match(pattern, name):
@@ -47,7 +49,7 @@ def read_members(path: Path, pattern: str) -> Iterator[Member]:
                         f"{path} expands to more than {MAX_BYTES // 2**30} GiB, far more than this "
                         "format holds. Check the path, or give the corpus as a table."
                     )
-                yield Member(name, match, read())
+                yield Member(name, match, read(), source)
     except BROKEN_ARCHIVE as error:
         raise InputError(f"{path} cannot be read ({error}). Copy or download it again.") from error
 
