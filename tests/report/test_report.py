@@ -4,16 +4,19 @@ import re
 import shutil
 import subprocess
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from helpers import posts
 
 from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.cli import main
+from corpusprep.corpora.export import write_csv
 from corpusprep.evaluation.audit import write_audit
 from corpusprep.experiments.variants import resolve
-from corpusprep.report.answers import answers, verdict
+from corpusprep.report.answers import answers, difference, verdict
 from corpusprep.report.exhibits import Table
 from corpusprep.report.page import write_report
 from corpusprep.report.papers import beside_papers
@@ -139,3 +142,37 @@ def test_tables_are_safe_in_latex_and_in_a_spreadsheet(tmp_path):
     assert r"=1 \& \textbackslash{}input\{x\} 5\% \textless{}b\textgreater{} \\" in latex
     assert r"a\_b" in latex
     assert "'=1 &" in (tmp_path / "tables" / "t.csv").read_text()
+
+
+def test_a_gain_in_a_table_gets_no_apostrophe(tmp_path):
+    (tmp_path / "tables").mkdir()
+    gain = difference(SimpleNamespace(macro_f1_gain=0.026, macro_f1_low=-0.004, macro_f1_high=0.05))
+    Table("t", "", pd.DataFrame({"Gain": [gain], "-1": ["-1"]})).save(tmp_path)
+    saved = (tmp_path / "tables" / "t.csv").read_text("utf-8-sig")
+    assert saved == "Gain,-1\n+2.6 (−0.4 to +5.0),-1\n"
+
+
+def test_control_characters_are_spelt_out_in_figures_tables_and_the_page(tmp_path):
+    frame = posts(30).replace({"fake": "fa\x01ke", "real": "re\0al\uffff"})
+    frame.assign(group="\x1b[0m").to_parquet(tmp_path / "in.parquet")
+    corpus, page = tmp_path / "corpora" / "a.parquet", tmp_path / "report.html"
+    main(["annotate", str(tmp_path / "in.parquet"), "-o", str(corpus), "--no-emotion"])
+    write_audit(corpus, {}, tmp_path / "audits" / "a.json")
+    write_report(tmp_path, ["a"], [], {}, {}, page, tmp_path / "exhibits")
+    for name in ("sentiment-a", "clouds-a"):
+        figure = ElementTree.parse(tmp_path / "exhibits" / "figures" / f"{name}.svg")
+        assert {r"fa\x01ke", r"re\x00al\uffff"} <= set(figure.getroot().itertext())
+    latex = (tmp_path / "exhibits" / "tables" / "statistics-a.tex").read_text()
+    assert r"fa\textbackslash{}x01ke" in latex
+    assert r"<td>fa\x01ke</td>" in page.read_text()
+    assert not set("\0\x01\x1b\uffff") & set(latex + page.read_text())
+
+
+@pytest.mark.parametrize("label", ["-1", "+x", "'=x"])
+def test_names_come_back_from_the_score_tables_as_they_were(demo, tmp_path, label):
+    shutil.copytree(demo / "predictions", tmp_path / "predictions")
+    for name in ("metrics", "fits", "comparisons"):
+        table = pd.read_csv(demo / f"{name}.csv").assign(positive=label)
+        write_csv([pa.Table.from_pandas(table)], tmp_path / f"{name}.csv")
+    outcomes = load_outcomes(tmp_path, [next(demo.glob("predictions/*.parquet")).stem])
+    assert set(outcomes.variants["positive"]) == {label}

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,8 @@ LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
     | {"±": r"$\pm$", "→": r"$\to$", "−": "$-$", "\n": " ", "\r": " "}
 )
+# XML forbids most of these, and LaTeX and HTML have no use for any.
+CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 
 matplotlib.rcParams.update(
     {
@@ -59,7 +62,8 @@ class Table:
         )
         # pandas' own escaping lets < > and a leading [ through.
         head, *body = (
-            " & ".join(c.translate(LATEX) for c in row) + r" \\" for row in [header, *self.cells]
+            " & ".join(printable(cell).translate(LATEX) for cell in row) + r" \\"
+            for row in [header, *self.cells]
         )
         lines = [
             rf"\begin{{tabular}}{{{'l' * len(header)}}}",
@@ -83,7 +87,7 @@ class Picture:
     def of(cls, name: str, title: str, figure: Figure, note: str = "") -> "Picture":
         stream = io.BytesIO()
         figure.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
-        return cls(name, title, stream.getvalue(), note)
+        return cls(name, title, printable(stream.getvalue().decode()).encode(), note)
 
     @property
     def uri(self) -> str:
@@ -101,6 +105,11 @@ def panels(
     rows = -(-count // columns)
     figure = Figure((width * columns, height * rows), layout="tight")
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+
+
+def printable(text: str) -> str:
+    """Spell out control characters as Python does, so that labels which differ in them still do."""
+    return CONTROL.sub(lambda control: ascii(control[0]).strip("'"), text)
 
 
 def _spell(cell: Any) -> str:

@@ -15,7 +15,7 @@ from corpusprep.files import atomic
 from corpusprep.report import score_figures, score_tables
 from corpusprep.report.answers import answers
 from corpusprep.report.corpus_exhibits import describe, still_views
-from corpusprep.report.exhibits import EMOTION_COLOURS, Picture, Table
+from corpusprep.report.exhibits import EMOTION_COLOURS, Picture, Table, printable
 from corpusprep.report.papers import beside_papers
 from corpusprep.report.provenance import provenance
 from corpusprep.report.results import Corpus, Outcomes, load_corpus, load_outcomes
@@ -53,7 +53,11 @@ def write_report(
             exhibit.save(partial)
 
     templates = Environment(
-        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        # Markup, a subclass, is the scripts and the exhibits, which stay as they are.
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
     page = templates.get_template("page.html").render(
         answers=list(answers(loaded, outcomes)),

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from corpusprep.corpora.formulas import unescape_formula
 from corpusprep.corpora.sample import sample_corpus
 from corpusprep.corpora.store import read_provenance
 from corpusprep.evaluation.comparisons import TASK, rank_variants
@@ -56,13 +57,8 @@ def load_corpus(folder: Path, name: str) -> Corpus:
 
 
 def load_outcomes(folder: Path, experiments: Sequence[str]) -> Outcomes:
-    # Only an empty cell is missing: a corpus may well be called NA, or 2020.
-    names = dict.fromkeys(
-        ["experiment", "variant", "train", "test", "trainable", "folds", "positive"], str
-    )
     metrics, fits, comparisons = (
-        pd.read_csv(folder / f"{table}.csv", keep_default_na=False, na_values=[""], dtype=names)
-        for table in ("metrics", "fits", "comparisons")
+        _read_scores(folder / f"{table}.csv") for table in ("metrics", "fits", "comparisons")
     )
     seeds = metrics.groupby(["experiment", "variant"])
     summary = seeds[SCORES].mean().join(seeds[SCORES].std().add_suffix("_sd"))
@@ -70,6 +66,17 @@ def load_outcomes(folder: Path, experiments: Sequence[str]) -> Outcomes:
     variants = rank_variants(metrics).join(summary, on=["experiment", "variant"])
     paths = [folder / "predictions" / f"{name}.parquet" for name in experiments]
     return Outcomes(variants, fits, comparisons, read_predictions(paths))
+
+
+def _read_scores(path: Path) -> pd.DataFrame:
+    # Only an empty cell is missing: a corpus may well be called NA, or 2020.
+    names = dict.fromkeys(
+        ["experiment", "variant", "train", "test", "trainable", "folds", "positive"], str
+    )
+    frame = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=names)
+    for name in frame.select_dtypes("str"):
+        frame[name] = frame[name].map(unescape_formula, na_action="ignore").astype("str")
+    return frame
 
 
 def task_name(row: Any) -> str:
