@@ -270,6 +270,7 @@ def test_labels_in_file_names_are_never_passed_over_in_silence(tmp_path, capsys,
         save(tmp_path, "text\na\n", f"{name}.csv")
     assert set(read(tmp_path)["label"]) == {None}
     assert "the rows are unlabelled" in capsys.readouterr().err
+    read(tmp_path)
     assert read(tmp_path, label="file")["label"] == names.lower().split()
     assert set(read(tmp_path, label="")["label"]) == {None}
     assert capsys.readouterr().err == ""
@@ -278,6 +279,7 @@ def test_labels_in_file_names_are_never_passed_over_in_silence(tmp_path, capsys,
 def test_a_text_that_looks_like_a_wider_header_is_a_text(tmp_path):
     records = read(save(tmp_path, "text,label\nfirst,fake\nphoto|text|video,real\n"))
     assert records["text"] == ["first", "photo|text|video"]
+    assert read(save(tmp_path, "id,text,label\n1,a,x,\n2,b;text,y,\n"))["text"] == ["a", "b;text"]
 
 
 def test_a_file_that_tells_no_split_among_files_that_do(tmp_path):

@@ -39,9 +39,8 @@ def find_header(readings: Sequence[Rows], name: str, column: str) -> tuple[int, 
 
     holding = [(r, i) for r, i in places if holds_column(readings[r], i, column)]
     # Below a header that fits all rows, a text such as "photo | text | video" is just a text.
-    if fitting := [(r, i) for r, i in holding if _fits_rows_below(readings[r], i)]:
-        first = min(i for _, i in fitting)
-        holding = [(r, i) for r, i in fitting if i == first]
+    if fitting := [i for r, i in holding if _fits_rows_below(readings[r], i)]:
+        holding = [(r, i) for r, i in holding if i <= min(fitting)]
     reading, index = max(holding, key=width) if holding else max(places, key=support)
     if holding or column == ANY_COLUMN:
         return reading, index

@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -20,6 +21,8 @@ from corpusprep.errors import InputError, say
 LABEL_WORDS = ("fake", "real", "true", "false", "legit")
 # With one of these, a name does not say what it seems to: not_fake.csv, mostly_true.csv.
 QUALIFIERS = {"not", "non", "no", "half", "mostly", "barely", "partly", "partially"}
+
+say_once = cache(say)  # a corpus may be read several times
 
 Key = tuple[str, int]  # a folded column name, and how many columns before it have the same
 
@@ -40,7 +43,7 @@ def read_parts(source: Source, files: Sequence[Path]) -> Iterator[Batch]:
     """Match columns by name, and add `file`, with `split` and `label` where the names tell them."""
     if source.path.is_dir() and (rest := sorted({*source.path.glob("[!.~]*")} - {*files})):
         skipped = ", ".join(path.name for path in rest[:10])
-        say(f"Not read in {source.path}: {skipped}. A glob can add them.")
+        say_once(f"Not read in {source.path}: {skipped}. A glob can add them.")
     fields = _all_fields(source, files)
     told = _told_by_names(source, files, {name for name, _ in fields})
     names = [*(field.name for field in fields.values()), *told]
@@ -64,7 +67,7 @@ def _all_fields(source: Source, files: Sequence[Path]) -> dict[Key, pa.Field]:
                 if fields.setdefault(name, field).type != field.type:
                     fields[name] = fields[name].with_type(pa.string())
     if unlabelled and (label, 0) in fields:
-        say(f"No column {label!r} in {', '.join(unlabelled)}: those rows are unlabelled.")
+        say_once(f"No column {label!r} in {', '.join(unlabelled)}: those rows are unlabelled.")
     return fields
 
 
@@ -111,7 +114,7 @@ def _labels_in_names(words: Sequence[Sequence[str]]) -> list[str]:
 def _warn_of_unused_labels(path: Path, names: Sequence[str]) -> None:
     telling = [name for name in names if any(word in name.lower() for word in LABEL_WORDS)]
     if telling:
-        say(
+        say_once(
             f"{path}: the rows are unlabelled, because file names such as {telling[0]!r} do not "
             "come in pairs like Fake and Real. To label by file, set `label: file` (--label file) "
             'and map the names with `labels` in the config. For no labels, set --label "".'
