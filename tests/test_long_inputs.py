@@ -16,6 +16,7 @@ import pytest
 from helpers import ROOT, quick, read
 from hypothesis import given
 from hypothesis import strategies as st
+from textblob import TextBlob
 
 import corpusprep
 from corpusprep.annotators import sentiment
@@ -42,10 +43,9 @@ def annotate(text):
     return corpusprep.annotate(pa.table({"text": [text]}), emotion=False).to_pylist()[0]
 
 
-@pytest.mark.parametrize(
-    ("mark", "polarity"), [("!", 1.0), ("?", 0.7), ("(", 0.7), ("&", 0.7), (":)", 0.50002)]
-)
-def test_textblob_never_gets_a_long_run_of_marks(monkeypatch, mark, polarity):
+@pytest.fixture
+def token_lengths(monkeypatch):
+    """The length of everything between spaces that TextBlob's tokenizer is given."""
     tokenizer, lengths = sentiment.TEXTBLOB.tokenizer, []
 
     def measured(text):
@@ -53,8 +53,23 @@ def test_textblob_never_gets_a_long_run_of_marks(monkeypatch, mark, polarity):
         return tokenizer(text)
 
     monkeypatch.setattr(sentiment.TEXTBLOB, "tokenizer", measured)
+    return lengths
+
+
+@pytest.mark.parametrize(
+    ("mark", "polarity"), [("!", 1.0), ("?", 0.7), ("(", 0.7), ("&", 0.7), (":)", 0.50002)]
+)
+def test_textblob_never_gets_a_long_run_of_marks(token_lengths, mark, polarity):
     assert annotate("good" + mark * 10_001)["polarity"] == pytest.approx(polarity, abs=1e-4)
-    assert max(lengths) < 100
+    assert max(token_lengths) < 100
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_marks_around_a_word_are_cut_and_scored_as_textblob_does(token_lengths, seed):
+    run = "".join(random.Random(seed).choices("!?()[]&*-:;=|,", k=3)) * 400
+    polarity = annotate(f"{run}good{run}")["polarity"]
+    assert max(token_lengths) < 200
+    assert polarity == pytest.approx(TextBlob(f"{run}good{run}").polarity)
 
 
 def test_textblob_never_gets_an_endless_phrase(monkeypatch):
