@@ -10,6 +10,7 @@ rule all:
         [RESULTS / "audits" / f"{corpus}.json" for corpus in plan.sources],
         [RESULTS / "models" / experiment for experiment in plan.experiments],
         [RESULTS / "metrics.csv"] if plan.experiments else [],
+        ASSEMBLED,
         RESULTS / "report.html",
 
 

@@ -18,6 +18,10 @@ SIZES = {
     "roberta": {**TINY, "intermediate_size": 64, "max_position_embeddings": 66},
     "gpt2": {**TINY, "n_positions": 64, "bos_token_id": 0, "eos_token_id": 0},
     "funnel": {"d_model": 32, "n_head": 2, "d_head": 16, "d_inner": 64, "block_sizes": [1, 1]},
+    "deberta": {**TINY, "intermediate_size": 64, "pooler_hidden_size": 32},
+    "longformer": {**TINY, "intermediate_size": 64, "attention_window": 8},
+    "t5": {**TINY, "d_kv": 16, "d_ff": 64, "eos_token_id": 3, "decoder_start_token_id": 1},
+    "xlnet": {"d_model": 32, "n_layer": 3, "n_head": 2, "d_head": 16, "d_inner": 64},
 }
 SHIPPED_SIZE = {
     "hidden_size": 384,

@@ -23,10 +23,17 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
+def demo(tmp_path_factory, without_network):
     """The demo's results, under a name that a shell would trip over."""
     from helpers import corpusprep
 
     results = tmp_path_factory.mktemp("demo") / 'it\'s "my" $résults'
-    corpusprep("run", "--preset", "demo", "--results", results)
+    corpusprep("run", "--preset", "demo", "--results", results, **without_network.options("demo"))
     return results
+
+
+@pytest.fixture(scope="session")
+def without_network(tmp_path_factory):
+    from isolation import Isolation
+
+    return Isolation(tmp_path_factory.mktemp("isolation"))

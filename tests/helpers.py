@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,13 @@ import corpusprep as api
 from benchmarks.synthetic import WORDS
 from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
+from corpusprep.experiments.auxiliary import auxiliary_targets
 from corpusprep.experiments.documents import prepare_documents
+from corpusprep.experiments.fitted import fit
+from corpusprep.experiments.folds import make_folds
+from corpusprep.experiments.recipe import learn_recipe
+from corpusprep.experiments.texts import Texts
+from corpusprep.experiments.variants import resolve
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "corpusprep"]
@@ -22,15 +29,22 @@ COMMAND = [sys.executable, "-m", "corpusprep"]
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
 
-def corpusprep(*arguments, status=0, **options):
+def corpusprep(*arguments, status=0, prefix=(), **options):
     """Run the command as a user would, and return all that it printed."""
     done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options
+        [*prefix, *COMMAND, *map(str, arguments)], capture_output=True, text=True, **options
     )
     output = done.stdout + done.stderr
     assert (done.returncode == 0) == (status == 0), output
     assert "Traceback" not in output
     return output
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
 
 
 def cases(name):
@@ -68,3 +82,16 @@ def documents(*frames):
         docs["ekman"] = docs["plutchik"] = np.resize(["anger", "fear", "joy"], len(docs))
         annotated.append(docs)
     return prepare_documents(annotated)
+
+
+def train(docs, fold=0, seed=0, checkpoint=None, **settings):
+    """Return the fitted detector, its fold, and its predictions for the test rows."""
+    across = {"test": "b"} if docs["target"].any() else {}
+    variant = resolve({"train": "a", **across, **settings})
+    fold = make_folds(docs, variant, seed)[fold] if isinstance(fold, int) else fold
+    texts = Texts(docs, "cpu")
+    recipe, inputs = learn_recipe(texts, variant, fold)
+    aux = auxiliary_targets(texts, variant, fold, seed)
+    fitted = fit(recipe, inputs, docs["label"], fold, aux, seed, "cpu", checkpoint)
+    columns = fitted.predict(inputs, fold.test)
+    return fitted, fold, pd.DataFrame({name: c.to_pylist() for name, c in columns.items()})

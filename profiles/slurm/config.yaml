@@ -6,6 +6,4 @@ cores: 400
 # Each retry doubles a job's memory and time, and a fit goes on from its last epoch.
 retries: 2
 latency-wait: 60
-# Works with and without accounting; `sacct` alone would wait forever on a cluster that has none.
-slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10

@@ -12,9 +12,11 @@ if TYPE_CHECKING:
 
 __all__ = ["InputError", "TaggerSettings", "annotate", "predict"]
 
-# Both libraries report on their use by default, and read these once, as they are imported.
+# By default ONNX Runtime and the hub's client report on their use, and transformers runs GPU
+# kernels from the hub. The first two read these once, as they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["USE_HUB_KERNELS"] = "NO"
 
 # Imported on first use, so that `corpusprep --help` and each workflow job start quickly.
 _HOMES = {

@@ -27,6 +27,13 @@ def budget_batches(lengths: ArrayLike, budget: int) -> list[Rows]:
     return batches
 
 
+def unpadded_batches(lengths: ArrayLike, budget: int) -> list[Rows]:
+    """As `budget_batches`, but all rows of a batch have one length."""
+    sizes = np.asarray(lengths)
+    groups = [np.flatnonzero(sizes == size) for size in np.unique(sizes)]
+    return [group[rows] for group in groups for rows in budget_batches(sizes[group], budget)]
+
+
 def shuffled_batches(lengths: ArrayLike, size: int, rng: np.random.Generator) -> list[Rows]:
     """One epoch of training batches: each holds rows of similar length; their order is random."""
     sizes = np.asarray(lengths)

@@ -3,8 +3,10 @@
 import argparse
 import io
 import json
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from corpusprep.bundle import MINILM
 from corpusprep.corpora.source import FORMATS, ROLES, Source
 from corpusprep.errors import InputError, explain
 
-DEVICE_HELP = "auto (CUDA, else MPS, else the CPU), cpu, mps, cuda or cuda:N"
+DEVICE_HELP = "auto (CUDA if it works, else the CPU), cpu, mps, cuda or cuda:N"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,13 +24,31 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack a user's characters
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return int(args.command(args) or 0)
+        with _stopped_like_ctrl_c():
+            return int(args.command(args) or 0)
     except (InputError, OSError) as error:
         print(explain(error), file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         print("corpusprep: interrupted. The same command goes on from here.", file=sys.stderr)
-        return 130
+        return 128 + int(stop.args[0] if stop.args else signal.SIGINT)
+
+
+@contextmanager
+def _stopped_like_ctrl_c() -> Iterator[None]:
+    """Let `kill` and a closed terminal tidy up too. A signal that `nohup` ignores stays ignored."""
+
+    def interrupt(number: int, _: object) -> None:
+        raise KeyboardInterrupt(number)
+
+    deadly = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) == signal.SIG_DFL]
+    for number in deadly:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        for number in deadly:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _annotate(args: argparse.Namespace) -> None:
@@ -67,8 +87,11 @@ def _init(args: argparse.Namespace) -> None:
 
 def _audit(args: argparse.Namespace) -> None:
     from corpusprep.evaluation.audit import audit
-    from corpusprep.files import write_json
+    from corpusprep.files import protect_inputs, remove_partials, write_json
 
+    if args.output:
+        protect_inputs([args.output], [args.corpus, *args.against])
+        remove_partials(args.output)
     result = audit(args.corpus, {path.stem: path for path in args.against})
     if args.output:
         write_json(result, args.output)

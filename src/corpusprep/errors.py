@@ -17,6 +17,11 @@ def list_choices(given: str, valid: Iterable[str]) -> str:
     return f"{guess}Valid: {', '.join(names)}."
 
 
+def first_line(error: BaseException) -> str:
+    """The gist of a library's error."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
 def say(message: str) -> None:
     print(f"corpusprep: {message}", file=sys.stderr, flush=True)
 

@@ -1,62 +1,105 @@
-"""Hugging Face models by name or from a folder: safetensors only, and no remote code."""
+"""Loading a Hugging Face model whole, from safetensors on this disk, with no code from outside."""
 
-from pathlib import Path
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from corpusprep.errors import InputError
-from corpusprep.hashing import digest
+from corpusprep import hub
+from corpusprep.errors import InputError, first_line
 
-MODEL_FILES = (".json", ".txt", ".model", ".safetensors")
-
-
-def load(auto_class: Any, name: str, **options: Any) -> Any:
-    """Call `from_pretrained`, and say how to get a model that cannot be had."""
-    from transformers.utils import logging
-
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    if auto_class.__name__.startswith("AutoModel"):
-        options = {"use_safetensors": True, "dtype": "float32", **options}
-    try:
-        return auto_class.from_pretrained(name, trust_remote_code=False, **options)
-    except (OSError, ValueError) as error:
-        raise unavailable(name, error) from error
+LOCAL = {"local_files_only": True, "trust_remote_code": False}
+USUAL_POSITIONS = 512
 
 
-def fetch(name: str, file: str) -> Path:
-    """Return one of a model's files, without importing transformers."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+def load_config(model: str) -> Any:
+    from transformers import AutoConfig
 
-    try:
-        if Path(name).is_dir():
-            Path(name, file).stat()
-            return Path(name, file)
-        cached = try_to_load_from_cache(name, file)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(name, file))
-    except (OSError, ValueError, RuntimeError) as error:
-        raise unavailable(name, error) from error
+    with explained(model, "loaded"):
+        return AutoConfig.from_pretrained(hub.model_folder(model), **LOCAL)
 
 
-def unavailable(name: str, error: Exception) -> InputError:
-    return InputError(
-        f"The model {name} cannot be loaded: {str(error).strip().splitlines()[0]}\n"
-        "It must be a Hugging Face name or a folder, with safetensors weights. Without a network, "
-        f"run `hf download {name} --local-dir FOLDER` where there is one, copy the folder here, "
-        "and give it in place of the name (for the shipped tagger's base model: --tagger-base, or "
-        "`base` under `tagger` in the config)."
-    )
+def load_tokenizer(model: str) -> Any:
+    from transformers import AutoTokenizer
+
+    folder = hub.model_folder(model)
+    with explained(model, "loaded"):
+        tokenizer = AutoTokenizer.from_pretrained(folder, **LOCAL)
+    # Without its files, transformers makes up a tokenizer to which every word is unknown.
+    files = list(tokenizer.vocab_files_names.values())
+    absent = files and not any((folder / file).exists() for file in [*files, "tokenizer.json"])
+    if absent or len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise InputError(
+            f"The model {model} lacks its tokenizer ({', '.join(files)}). "
+            "Copy the whole folder, or save the tokenizer into it with `save_pretrained`."
+        )
+    return tokenizer
 
 
-def identity(name: str) -> str:
-    """Tell one state of a model from another: a hub model by name, a folder by its files."""
-    if not Path(name).is_dir():
-        return name
-    files = sorted(path for path in Path(name).iterdir() if path.is_file())
-    return digest([(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files])
+def load_model(auto_class: Any, model: str, **options: Any) -> Any:
+    options.setdefault("dtype", "float32")
+    folder = hub.model_folder(model)
+    with explained(model, "loaded"):
+        if not hub.has_weights(folder):
+            raise _no_safetensors(auto_class, model)
+        loaded, report = auto_class.from_pretrained(
+            folder,
+            use_safetensors=True,
+            # Both would fetch code from the hub and run it: on CUDA, or if config.json says so.
+            use_kernels=False,
+            attn_implementation=None,
+            output_loading_info=True,
+            **LOCAL,
+            **options,
+        )
+    # Many encoders ship without a pooler, which only a classifier reads.
+    missing = sorted(key for key in report["missing_keys"] if not key.startswith("pooler."))
+    if missing:
+        raise InputError(
+            f"The model {model} lacks {len(missing)} of the weights of a {type(loaded).__name__}, "
+            f"such as {missing[0]}, which would be random. Give a model that was trained for "
+            "this use and saved whole with `save_pretrained`."
+        )
+    return loaded
 
 
 def position_limit(tokenizer: Any, config: Any) -> int:
     """The longest input that a model takes. RoBERTa's kind reserve two of their positions."""
-    positions = getattr(config, "max_position_embeddings", None) or 512
+    positions = getattr(config, "max_position_embeddings", None)
+    if not positions or positions < 0:  # XLNet has no limit, and says -1
+        positions = USUAL_POSITIONS
     reserved = 2 if getattr(config, "pad_token_id", None) == 1 else 0
     return int(min(tokenizer.model_max_length, positions - reserved))
+
+
+@contextmanager
+def explained(model: str, use: str) -> Iterator[None]:
+    """Say what went wrong in a model's own code. Each architecture fails in ways of its own."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"The model {model} cannot be {use}: {first_line(error)}\n"
+            "If its files are cut short or missing, copy or download it again. "
+            "Otherwise choose another, such as one of the BERT or RoBERTa kind."
+        ) from error
+
+
+def _no_safetensors(auto_class: Any, model: str) -> InputError:
+    name, _, revision = model.partition("@")
+    source = f'"{name}", revision="{revision}"' if revision else f'"{name}"'
+    script = (
+        f'import transformers as t; [kind.from_pretrained({source}).save_pretrained("FOLDER") '
+        f"for kind in (t.{auto_class.__name__}, t.AutoTokenizer)]"
+    )
+    return InputError(
+        f"The model {model} lacks safetensors weights, and pytorch_model.bin is a pickle, which "
+        "corpusprep does not load. If you trust that file, convert it with this command, and give "
+        f"FOLDER in its place:\npython -c {shlex.quote(script)}"
+    )

@@ -11,8 +11,8 @@ import corpusprep
 from benchmarks.synthetic import save_classifier, texts
 from corpusprep import InputError, TaggerSettings
 from corpusprep.annotators.emotion.assemble import assemble, assembled
+from corpusprep.annotators.emotion.cache import TagCache
 from corpusprep.annotators.emotion.labels import EKMAN, PLUTCHIK
-from corpusprep.annotators.emotion.memory import Memory
 from corpusprep.annotators.emotion.tagger import Tagger
 from corpusprep.annotators.emotion.windows import cut
 from corpusprep.batching import budget_batches
@@ -86,14 +86,33 @@ def test_batches_hold_each_row_once_within_the_budget(lengths, budget):
 
 def test_each_distinct_text_is_tagged_once_across_batches_and_runs(tagger, tmp_path):
     def tag(*batches):
-        memory = Memory(tagger, tmp_path, text_keys([text for batch in batches for text in batch]))
-        return np.concatenate([memory.score(batch, int) for batch in batches]), memory.tagged
+        cache = TagCache(tagger, tmp_path, text_keys([text for batch in batches for text in batch]))
+        return np.concatenate([cache.score(batch, int) for batch in batches]), cache.tagged
 
     first, tagged = tag(["a", "b", "a", " "], ["b", "c"])
     assert tagged == 3
     second, tagged = tag(["c", "new", "a"])
     assert tagged == 1
     np.testing.assert_array_equal(second[[0, 2]], first[[5, 0]])
+
+
+def test_the_caches_version_names_these_scores(tagger, tmp_path):
+    """If the scores move, give TAGS_VERSION a new value. If they do not, leave it: a new name
+    makes every user tag everything again.
+    """
+    lines = ["Isn't this GREAT? 😀 http://a.co/b @desk #so", " ".join(STATEMENTS)]
+    expected = [
+        [0.01, 0.043, 0.008, 0.011, 0.816, 0.009, 0.165, 0.22],
+        [0.039, 0.07, 0.012, 0.194, 0.129, 0.044, 0.41, 0.052],
+    ]
+    np.testing.assert_allclose(tagger.probabilities(lines), expected, atol=0.01)
+    assert TagCache(tagger, tmp_path, text_keys([])).folder.name == "7a0464afbbf6d8e6"
+
+
+def test_a_text_that_was_cached_without_scores_is_tagged_again(tagger, tmp_path):
+    keys = text_keys(["a"])
+    TagCache(tagger, tmp_path, keys)._save(keys, np.full((1, 8), np.nan, np.float32))
+    assert np.isfinite(TagCache(tagger, tmp_path, keys).score(["a"], int)).all()
 
 
 def test_labels_follow_the_probabilities_and_a_blank_text_has_none():
@@ -164,6 +183,22 @@ def test_the_assembled_folder_is_small_and_works_alone(tagger, tmp_path):
     assert sum(path.stat().st_size for path in (tmp_path / "tagger").iterdir()) < 45e6
     alone = Tagger(TaggerSettings(str(tmp_path / "tagger"), base="nowhere"), "cpu")
     np.testing.assert_array_equal(alone.probabilities(["a"]), tagger.probabilities(["a"]))
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json", "config.json"])
+def test_a_damaged_tagger_is_rebuilt_if_it_is_ours_and_else_refused(
+    tagger, tmp_path, monkeypatch, name
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    path = assembled(MINILM) / name
+    whole = path.read_bytes()
+    cut, zeroed = whole[: len(whole) // 2], whole[: len(whole) // 2].ljust(len(whole), b"\0")
+    for damaged in (cut, zeroed, None):
+        path.write_bytes(damaged) if damaged else path.unlink()
+        with pytest.raises(InputError, match="is damaged"):
+            Tagger(TaggerSettings(str(path.parent)), "cpu")
+        assert assembled(MINILM) == path.parent
+        assert path.read_bytes() == whole
 
 
 def test_another_base_model_is_refused(tiny_model, tmp_path):

@@ -1,11 +1,13 @@
 import os
 import re
+import signal
 import subprocess
 import time
 
 import pandas as pd
+import psutil
 import pytest
-from helpers import COMMAND
+from helpers import COMMAND, posts, wait_until
 
 pytestmark = pytest.mark.skipif(
     "CORPUSPREP_TEST_SLURM" not in os.environ, reason="`make test-cluster` starts a Slurm for this"
@@ -44,3 +46,39 @@ def test_the_demo_gives_the_local_results_and_a_cancelled_job_is_retried(demo, t
             pd.read_parquet(tmp_path / path.relative_to(demo)), pd.read_parquet(path)
         )
     assert (tmp_path / "metrics.csv").read_text() == (demo / "metrics.csv").read_text()
+
+
+@pytest.fixture
+def queued(tmp_path):
+    """A run whose job waits for a partition that is down, where no signal reaches it."""
+    posts().to_csv(tmp_path / "a.csv", index=False)
+    (tmp_path / "config.yaml").write_text(
+        "corpora: {a: {path: a.csv}}\ntagger: false\nexperiments: {e: {train: a, model: svm}}"
+    )
+    subprocess.run(["scontrol", "update", "PartitionName=main", "State=DOWN"], check=True)
+    with subprocess.Popen([*COMMAND, "run", "--profile", "slurm"], cwd=tmp_path) as run:
+        wait_until(jobs)
+        yield run
+        run.kill()
+    subprocess.run(["scontrol", "update", "PartitionName=main", "State=UP"], check=True)
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_stopped_run_cancels_its_jobs(queued, sent):
+    ((number, *_),) = jobs()
+    queued.send_signal(sent)
+    queued.wait(120)
+    wait_until(lambda: not jobs(), seconds=120 if sent == signal.SIGKILL else 0)
+    assert jobs("--states", "all", "--jobs", number)[0][2] == "CANCELLED"
+
+
+def test_after_a_crash_of_the_login_node_the_next_run_cancels_what_is_left(queued, tmp_path):
+    processes = [psutil.Process(queued.pid), *psutil.Process(queued.pid).children(recursive=True)]
+    for process in processes:
+        process.suspend()
+    for process in processes:
+        process.kill()
+    time.sleep(3)
+    assert jobs()
+    subprocess.run([*COMMAND, "run"], cwd=tmp_path, check=True)
+    assert jobs() == []

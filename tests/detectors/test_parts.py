@@ -11,7 +11,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from benchmarks.synthetic import texts
 from corpusprep.detectors import frozen
-from corpusprep.detectors.backbone import Backbone, tokenize
+from corpusprep.detectors.backbone import Backbone, Subwords
 from corpusprep.detectors.capsules import route, squash
 from corpusprep.detectors.detector import Detector, Shape
 from corpusprep.detectors.encoders import Mlp
@@ -70,7 +70,7 @@ def test_reversal_flips_the_encoders_gradient_and_not_the_heads():
 )
 def test_padding_and_neighbours_change_no_prediction(tiny_model, model, kind):
     backbone = tiny_model(kind) if model in WITH_BACKBONE else None
-    tokens = tokenize(tiny_model(kind), ["", "baba", *texts(8, 9), *texts(1, 900)], 512)
+    tokens = Subwords(tiny_model(kind), 512)(["", "baba", *texts(8, 9), *texts(1, 900)])
     features = np.random.default_rng(0).normal(size=(len(tokens), 3)).astype(np.float32)
     settings = Settings(model=model, backbone=backbone, trainable="all", routing=3)
     detector = Detector(settings, Shape(classes=3, words=4_000, features=3))
@@ -87,7 +87,7 @@ def test_frozen_states_and_top_layers_make_the_whole_backbone(
     tiny_model, kind, trainable, tmp_path
 ):
     name = tiny_model(kind)
-    tokens = tokenize(name, texts(5, 9), 64)
+    tokens = Subwords(name, 64)(texts(5, 9))
     settings = Settings(model="dcnn_capsnet", backbone=name, trainable=trainable)
     states = FrozenLayers(settings, "cpu").states(tokens, tmp_path)
     batch = Inputs(tokens, frozen=states).batch(np.arange(5), "cpu")
@@ -114,7 +114,7 @@ def test_dropout_hides_the_text_in_training_and_spares_the_features(tiny_model):
 
 
 def test_pooled_states_are_the_mean_of_the_last_layer_read(tiny_model, tmp_path):
-    tokens = tokenize(tiny_model(), texts(5, 9), 64)
+    tokens = Subwords(tiny_model(), 64)(texts(5, 9))
     settings = Settings(model="transformer", backbone=tiny_model(), layers=2, trainable="none")
     states = FrozenLayers(settings, "cpu").states(tokens, tmp_path)
     whole = AutoModel.from_pretrained(tiny_model()).requires_grad_(False)
@@ -157,7 +157,7 @@ def test_cutting_long_texts_short_changes_no_token(tiny_model):
     long = [*texts(9, 30), " " * 200 + "baba dede", "baba" * 40, " ".join(["é" * 20] * 20)]
     tokenizer = AutoTokenizer.from_pretrained(tiny_model())
     assert (
-        tokenize(tiny_model(), long, 16)
+        Subwords(tiny_model(), 16)(long)
         == tokenizer(long, truncation=True, max_length=16).input_ids
     )
 

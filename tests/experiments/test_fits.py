@@ -3,36 +3,24 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import documents, posts
+from helpers import documents, posts, train
 
 import corpusprep
 from benchmarks.synthetic import WORDS
+from corpusprep.annotators.emotion.labels import EKMAN
 from corpusprep.corpora.source import LIAR_COUNTS
 from corpusprep.detectors import trainer
 from corpusprep.detectors.settings import BASELINES, BRANCHES
 from corpusprep.experiments.auxiliary import auxiliary_targets
-from corpusprep.experiments.fitted import fit
 from corpusprep.experiments.folds import make_folds
-from corpusprep.experiments.recipe import Recipe, learn_recipe
+from corpusprep.experiments.recipe import Recipe
+from corpusprep.experiments.saved import save
 from corpusprep.experiments.texts import Texts
 from corpusprep.experiments.variants import expand, resolve
 
 
-def run(docs, fold=0, seed=0, checkpoint=None, **settings):
-    """Return the fitted detector, its fold, and its predictions for the test rows."""
-    across = {"test": "b"} if docs["target"].any() else {}
-    variant = resolve({"train": "a", **across, **settings})
-    fold = make_folds(docs, variant, seed)[fold] if isinstance(fold, int) else fold
-    texts = Texts(docs, "cpu")
-    recipe, inputs = learn_recipe(texts, variant, fold)
-    aux = auxiliary_targets(texts, variant, fold, seed)
-    fitted = fit(recipe, inputs, docs["label"], fold, aux, seed, "cpu", checkpoint)
-    columns = fitted.predict(inputs, fold.test)
-    return fitted, fold, pd.DataFrame({name: c.to_pylist() for name, c in columns.items()})
-
-
 def accuracy(docs, **settings):
-    _, fold, predicted = run(docs, **settings)
+    _, fold, predicted = train(docs, **settings)
     return (predicted["predicted"] == docs["label"].iloc[fold.test].to_numpy()).mean()
 
 
@@ -52,9 +40,9 @@ def test_every_model_learns_a_separable_task_and_its_folder_predicts_alone(
 ):
     backbone = shutil.copytree(tiny_model(), tmp_path / "backbone")
     settings = {"model": model, "backbone": str(backbone), "aux": "ekman", "learning_rate": 2e-3}
-    fitted, fold, predicted = run(docs, **settings, batch_size=16, epochs=30)
+    fitted, fold, predicted = train(docs, **settings, batch_size=16, epochs=30)
     assert (predicted["predicted"] == docs["label"].iloc[fold.test].to_numpy()).mean() >= 0.9
-    fitted.save(tmp_path / "model", None)
+    save(fitted, tmp_path / "model")
     shutil.rmtree(backbone)
     again = corpusprep.predict(tmp_path / "model", frame.iloc[fold.test][["text", "speaker"]])
     np.testing.assert_allclose(again["p_fake"], predicted["p_fake"], atol=1e-5)
@@ -62,11 +50,11 @@ def test_every_model_learns_a_separable_task_and_its_folder_predicts_alone(
 
 def test_a_blend_is_the_geometric_mean_of_its_parts(docs, frame, tiny_model, tmp_path):
     settings = {"backbone": tiny_model(), "trainable": "none", "input": "masked", "epochs": 2}
-    fitted, fold, blended = run(docs, model="transformer", blend=0.75, **settings)
-    neural, linear = (run(docs, model=m, **settings)[2] for m in ("transformer", "logreg"))
+    fitted, fold, blended = train(docs, model="transformer", blend=0.75, **settings)
+    neural, linear = (train(docs, model=m, **settings)[2] for m in ("transformer", "logreg"))
     odds = [np.log(p["p_fake"] / p["p_real"]) for p in (blended, neural, linear)]
     np.testing.assert_allclose(odds[0], 0.25 * odds[1] + 0.75 * odds[2], atol=1e-4)
-    fitted.save(tmp_path / "model", None)
+    save(fitted, tmp_path / "model")
     again = corpusprep.predict(tmp_path / "model", frame.iloc[fold.test])
     np.testing.assert_allclose(again["p_fake"], blended["p_fake"], atol=1e-3)
 
@@ -106,12 +94,12 @@ def test_adaptation_recovers_what_a_shift_takes_away():
 )
 def test_test_labels_change_no_prediction(docs, tiny_model, settings):
     settings = {**settings, "backbone": tiny_model(), "cluster_backbone": tiny_model(), "epochs": 2}
-    _, fold, before = run(docs, **settings)
+    _, fold, before = train(docs, **settings)
     changed = docs.copy()
     changed.loc[fold.test, "label"] = "a label that training never saw"
-    pd.testing.assert_frame_equal(run(changed, fold, **settings)[2], before)
+    pd.testing.assert_frame_equal(train(changed, fold, **settings)[2], before)
     changed.loc[fold.train[:20], "label"] = "fake"
-    assert not run(changed, fold, **settings)[2].equals(before)
+    assert not train(changed, fold, **settings)[2].equals(before)
 
 
 @pytest.mark.parametrize("splits", [None, ["train", "valid", "test"]])
@@ -119,7 +107,7 @@ def test_target_labels_change_no_prediction(frame, tiny_model, splits):
     target = posts(90, seed=1).assign(speaker="a", **({"split": splits * 30} if splits else {}))
     settings = {"model": "mlp_capsnet", "backbone": tiny_model(), "trainable": 1, "epochs": 2}
     before, after = (
-        run(documents(frame, rows), adapt=True, aux="ekman", **settings)[2]
+        train(documents(frame, rows), adapt=True, aux="ekman", **settings)[2]
         for rows in (target, target.assign(label="fake"))
     )
     pd.testing.assert_frame_equal(after, before)
@@ -131,18 +119,18 @@ def test_a_frozen_backbone_adapts_to_a_shift_without_the_targets_labels(tiny_mod
     settings = {"model": "transformer", "backbone": tiny_model(), "trainable": "none"}
     adapted = {**settings, "adapt": True, "self_training": True}
     docs = documents(source, target)
-    fitted, fold, predicted = run(docs, **adapted)
+    fitted, fold, predicted = train(docs, **adapted)
     assert accuracy(docs, **adapted) > accuracy(docs, **settings) + 0.05
-    assert not run(docs, **settings, adapt=True)[2].equals(predicted)
+    assert not train(docs, **settings, adapt=True)[2].equals(predicted)
     relabelled = documents(source, target.assign(label="fake"))
-    pd.testing.assert_frame_equal(run(relabelled, **adapted)[2], predicted)
+    pd.testing.assert_frame_equal(train(relabelled, **adapted)[2], predicted)
 
     reworded = docs.copy()
     reworded.loc[fold.test, "text_norm"] = "baba"
-    assert run(reworded, fold, **adapted)[0].recipe == fitted.recipe
+    assert train(reworded, fold, **adapted)[0].recipe == fitted.recipe
 
     # The saved detector takes new texts for the target's, whatever their columns are called.
-    fitted.save(tmp_path / "model", None)
+    save(fitted, tmp_path / "model")
     new = target.iloc[fold.test - len(source)].assign(target=0)
     again = corpusprep.predict(tmp_path / "model", new)
     np.testing.assert_allclose(again["p_fake"], predicted["p_fake"], atol=1e-3)
@@ -153,7 +141,7 @@ def test_history_reaches_the_model_and_a_stranger_has_none(tiny_model, tmp_path)
         text=posts(300, seed=2)["text"], speaker=lambda f: "desk " + f["label"]
     )
     settings = {"model": "mlp_capsnet", "backbone": tiny_model(), "trainable": "none"}
-    run(documents(frame), branches="no_capsules", **settings)[0].save(tmp_path / "model", None)
+    save(train(documents(frame), branches="no_capsules", **settings)[0], tmp_path / "model")
     speakers = ["desk fake", "desk real", "stranger", None, "desk fake"]
     new = pd.DataFrame({"text": ["baba"] * 4 + [" "], "speaker": speakers})
     shares = corpusprep.predict(tmp_path / "model", new)["p_fake"]
@@ -165,13 +153,13 @@ def test_history_reaches_the_model_and_a_stranger_has_none(tiny_model, tmp_path)
 def test_xcapsnet_chooses_by_length(docs, frame, tiny_model):
     settings = {"model": "xcapsnet", "backbone": tiny_model(), "trainable": "none", "epochs": 1}
     long = documents(frame.assign(text=frame["text"] * 4))
-    chosen = [run(rows, **settings)[0].recipe.variant.model for rows in (docs, long)]
+    chosen = [train(rows, **settings)[0].recipe.variant.model for rows in (docs, long)]
     assert chosen == ["mlp_capsnet", "dcnn_capsnet"]
 
 
 def test_a_killed_fit_resumes_to_the_same_predictions(docs, tmp_path, monkeypatch):
-    unbroken = run(docs, epochs=4)[2]
-    assert not run(docs, epochs=4, seed=1)[2].equals(unbroken)
+    unbroken = train(docs, epochs=4)[2]
+    assert not train(docs, epochs=4, seed=1)[2].equals(unbroken)
     run_epoch, epochs = trainer._Trainer.run_epoch, []
 
     def dying(self, epoch, seed):
@@ -183,16 +171,27 @@ def test_a_killed_fit_resumes_to_the_same_predictions(docs, tmp_path, monkeypatc
     monkeypatch.setattr(trainer._Trainer, "run_epoch", dying)
     monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
-        run(docs, epochs=4, checkpoint=tmp_path / "state")
-    pd.testing.assert_frame_equal(run(docs, epochs=4, checkpoint=tmp_path / "state")[2], unbroken)
+        train(docs, epochs=4, checkpoint=tmp_path / "state")
+    pd.testing.assert_frame_equal(train(docs, epochs=4, checkpoint=tmp_path / "state")[2], unbroken)
     assert epochs == [0, 1, 2, 2, 3]
 
 
 def test_training_stops_early_but_never_before_the_reversal_is_strong():
     noise = posts(300).assign(text=posts(300, seed=2)["text"])
-    assert run(documents(noise), model="cnn", epochs=40, batch_size=8)[0].epochs[0] < 20
-    adapted = run(documents(noise, posts(seed=1)), model="cnn", epochs=20, adapt=True)[0]
+    assert train(documents(noise), model="cnn", epochs=40, batch_size=8)[0].epochs[0] < 20
+    adapted = train(documents(noise, posts(seed=1)), model="cnn", epochs=20, adapt=True)[0]
     assert adapted.epochs[1] >= 10
+
+
+def test_the_auxiliary_loss_teaches_its_head_and_moves_the_shared_layers(frame):
+    said = np.where(frame["text"].str.contains("|".join(WORDS[2:8])), "fear", "joy")
+    docs = documents(frame).assign(ekman=said)
+    settings = {"model": "cnn", "aux": "ekman", "aux_weight": 0.5, "epochs": 6, "batch_size": 16}
+    fitted, fold, predicted = train(docs, **settings)
+    batch = fitted.recipe.inputs(Texts(docs, "cpu")).batch(fold.test, "cpu")
+    guesses = fitted.detector.heads["aux"](fitted.detector(batch)).argmax(dim=1)
+    assert (np.array(EKMAN)[guesses] == said[fold.test]).mean() > 0.9
+    assert not train(docs.assign(ekman="joy"), **settings)[2].equals(predicted)
 
 
 def test_auxiliary_targets(docs):
@@ -235,8 +234,8 @@ def test_a_row_without_liars_counts_takes_its_speakers(
 ):
     counted = frame.assign(**{name: frame["speaker"].map(ord) - 96 for name in LIAR_COUNTS})
     settings = {"model": model, "backbone": tiny_model(), "protocol": "published"}
-    fitted, fold, predicted = run(documents(counted), trainable="none", epochs=1, **settings)
-    fitted.save(tmp_path / "model", None)
+    fitted, fold, predicted = train(documents(counted), trainable="none", epochs=1, **settings)
+    save(fitted, tmp_path / "model")
     again = corpusprep.predict(tmp_path / "model", frame.iloc[fold.test])
     assert len(fitted.recipe.mean) == features
     np.testing.assert_allclose(again["p_fake"], predicted["p_fake"], atol=1e-5)

@@ -7,7 +7,7 @@ import torch
 from benchmarks.synthetic import SHIPPED_SIZE, WORDS, save_classifier, texts
 from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.annotators.emotion.tagger import Tagger
-from corpusprep.detectors.backbone import tokenize
+from corpusprep.detectors.backbone import Subwords
 from corpusprep.detectors.detector import Detector, Shape
 from corpusprep.detectors.frozen import FrozenLayers
 from corpusprep.detectors.inputs import Inputs
@@ -55,7 +55,7 @@ def test_every_model_learns_in_mixed_precision(tiny_model, model):
     sample = [
         " ".join([WORDS[label], *rng.choice(WORDS[2:60], rng.integers(4, 9))]) for label in labels
     ]
-    tokens = tokenize(tiny_model(), sample, 32)
+    tokens = Subwords(tiny_model(), 32)(sample)
     backbone = tiny_model() if model in WITH_BACKBONE else None
     weights = {"aux_weight": 0.2, "adversary_weight": 0.1, "learning_rate": 2e-3}
     chosen = Settings(model=model, backbone=backbone, trainable=2, routing=3, adapt=True, **weights)

@@ -53,7 +53,8 @@ def test_a_corpus_is_audited_and_is_read_as_input(project, tmp_path):
     )
 
 
-def test_the_config_plans_the_same_variants(project):
+def test_the_config_plans_the_same_variants(project, monkeypatch):
+    monkeypatch.chdir(project)
     path = project / "config.yaml"
     names = set()
     for protocol in ("strict", "published"):

@@ -4,7 +4,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import yaml
-from helpers import ROOT, posts
+from helpers import ROOT, documents, posts, train
 
 from benchmarks.synthetic import save_classifier
 from corpusprep.cli import main
@@ -26,7 +26,7 @@ def plan(path, text=None):
     if text:
         path.write_text(text)
     made = Plan(read_yaml(path), path, starting=True)
-    made.lock.release()
+    made.lock.file.release()
     made.check()
     return made
 
@@ -70,6 +70,30 @@ def plan(path, text=None):
 def test_a_mistake_is_named_with_what_would_be_valid(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         plan(tmp_path / "c.yaml", text)
+
+
+@pytest.mark.parametrize("split", ["valid", "test"])
+def test_splits_that_spell_a_label_differently_are_refused(tmp_path, split):
+    frame = posts().assign(split=["train", "valid", "test"] * 40)
+    frame.loc[(frame["split"] == split) & (frame["label"] == "fake"), "label"] = "false"
+    frame.to_csv("a.csv", index=False)
+    message = rf"train split of a has .*'fake'.* its {split} split has .*'false'.* Map them"
+    with pytest.raises(InputError, match=message):
+        plan(tmp_path / "c.yaml", CORPORA + "experiments: {e: {train: a}}")
+    with pytest.raises(InputError, match=message):  # a corpus too long for the plan to see whole
+        train(documents(frame), model="svm")
+
+
+@pytest.mark.parametrize(
+    "path", ["corpora/a.parquet", "metrics.csv", "exhibits/tables/a.csv", "predictions/old.parquet"]
+)
+def test_a_run_neither_overwrites_nor_moves_its_input(tmp_path, path):
+    given = tmp_path / "results" / path
+    given.parent.mkdir(parents=True)
+    posts().to_csv(given) if given.suffix == ".csv" else posts().to_parquet(given)
+    with pytest.raises(InputError, match="would be lost"):
+        plan(tmp_path / "c.yaml", f"corpora: {{a: {{path: results/{path}}}}}")
+    assert given.exists()
 
 
 def test_plutchik_is_refused_up_front_if_the_tagger_lacks_trust(tmp_path):

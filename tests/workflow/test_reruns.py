@@ -25,13 +25,14 @@ CONFIG = {
 }
 PLUG_IN = """
 import pyarrow as pa, pyarrow.compute as pc
+from marks import DOT
 def dots(docs):
-    return pa.table({"id": docs["id"], "n_dots": pc.count_substring(docs["text"], ".")})
+    return pa.table({"id": docs["id"], "n_dots": pc.count_substring(docs["text"], DOT)})
 """
 PRETEND_CARDS = """
 import os, sys, time
 from corpusprep.workflow import gpus
-gpus.list_cards = lambda: ["GPU-a", "GPU-b"]
+gpus.usable_cards = lambda: ["GPU-a", "GPU-b"]
 
 def note(sign):
     with open("cards.log", "a") as log:
@@ -61,6 +62,7 @@ def finished(tmp_path_factory):
     folder.mkdir()
     posts().to_csv(folder / "posts.csv", index=False)
     (folder / "mine.py").write_text(PLUG_IN)
+    (folder / "marks.py").write_text('DOT = "."')
     (folder / "config.yaml").write_text(yaml.safe_dump(CONFIG))
     normalized = folder / "results/work/corpora/posts/normalize/0.parquet"
     log = folder / "first.log"
@@ -98,9 +100,17 @@ def planned(project, config=CONFIG, **options):
     return {rule: int(count) for rule, count in jobs.items() if rule not in ("all", "total")}
 
 
+def logs(project, folder):
+    return "".join(path.read_text() for path in (project / "results" / "logs" / folder).iterdir())
+
+
+def append(path, line):
+    path.write_text(path.read_text() + line)
+
+
 def test_a_live_run_is_respected_and_a_killed_one_is_finished(finished, project):
     _, refused, before = finished
-    assert "Another run is writing" in refused
+    assert re.search(r"Another run \(pid \d+ on .+\) is writing", refused)
     assert (project / "results/work/corpora/posts/records.parquet").stat().st_mtime_ns == before
     corpus = pd.read_parquet(project / "results/corpora/posts.parquet")
     pd.testing.assert_frame_equal(corpus.drop(columns="n_dots"), api.annotate(posts()))
@@ -121,20 +131,87 @@ def test_an_edit_to_a_steps_code_reruns_that_step_and_what_follows(project, tmp_
     for name in ("src", "workflow", "models", "profiles"):
         shutil.copytree(ROOT / name, tmp_path / name)
     shutil.copy(ROOT / "Snakefile", tmp_path)
-    with (tmp_path / "src/corpusprep/annotators/sentiment.py").open("a") as source:
-        source.write("EDITED = True\n")
+    package = tmp_path / "src" / "corpusprep"
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "src")}
-    assert set(planned(project, env=environment)) == {"sentiment"} | AFTER_JOIN
-    (project / "mine.py").write_text(PLUG_IN.replace('"."', '"!"'))
-    assert set(planned(project)) == {"annotate_mine"} | AFTER_JOIN
+    for path in package.rglob("*.py"):
+        path.write_text("# Reworded.\n" + path.read_text().replace('"""', '"""Reworded. ', 1))
+    append(package / "report" / "papers.csv", "\n")
+    assert set(planned(project, env=environment)) == {"report"}
+    append(package / "annotators" / "sentiment.py", "EDITED = True\n")
+    (project / "marks.py").write_text('DOT = "!"')
+    assert set(planned(project, env=environment)) == {"sentiment", "annotate_mine"} | AFTER_JOIN
+
+    # An upgrade that changes no value reruns steps, and they find their tags and their fits.
+    append(package / "errors.py", "EDITED = True\n")
+    corpusprep("run", "--", "results/metrics.csv", cwd=project, env=environment)
+    assert "Tagged 0 new texts" in logs(project, "tag_emotions")
+    assert "Finished" in logs(project, "fit_detectors/e")
+    assert "Trained" not in logs(project, "fit_detectors/e")
+
+
+def test_a_moved_project_is_current_by_itself_and_notices_each_change(project):
+    moved = project.rename(project.with_name("moved"))
+    shutil.rmtree(moved / ".snakemake")
+    (moved / "results").rename(moved / "run1")
+    config = {**CONFIG, "results": "run1"}
+    try:
+        assert planned(moved, config) == {}
+        seeds = {**config, "experiments": {"e": {**EXPERIMENT, "seeds": [5]}}}
+        assert set(planned(moved, seeds)) == AFTER_FIT
+
+        shutil.rmtree(moved / "run1" / "work")
+        os.utime(moved / "posts.csv")
+        assert planned(moved, config) == {}
+        before = (moved / "posts.csv").stat()
+        (moved / "posts.csv").write_text((moved / "posts.csv").read_text().replace("fake", "ekaf"))
+        os.utime(moved / "posts.csv", ns=(before.st_atime_ns, before.st_mtime_ns))
+        assert set(planned(moved, config)) >= {"read"} | AFTER_JOIN | AFTER_FIT
+    finally:
+        moved.rename(project)
+
+
+def test_a_copy_made_halfway_through_a_change_is_finished_whatever_its_files_times(project):
+    posts(seed=1).to_csv(project / "posts.csv", index=False)
+    corpusprep("run", "--", "results/work/corpora/posts/records.parquet", cwd=project)
+    for path in project.rglob("*"):
+        os.utime(path, (1e9, 1e9))
+    jobs = planned(project)
+    assert "read" not in jobs
+    assert set(jobs) >= {"normalize", "tag_emotions"} | AFTER_JOIN | AFTER_FIT
+
+
+def test_what_leaves_the_config_leaves_the_scores_and_keeps_its_detectors(project):
+    results = project / "results"
+    fewer = {**CONFIG, "experiments": {"e": {**EXPERIMENT, "aux": "none"}}}
+    (project / "config.yaml").write_text(yaml.safe_dump(fewer))
+    corpusprep("run", "--", "results/corpora/posts.parquet", cwd=project)
+    (project / "config.yaml").write_text(yaml.safe_dump({**CONFIG, "experiments": {}}))
+    assert "moved to" in corpusprep("run", cwd=project)
+    assert [*results.glob("*.csv"), *results.glob("predictions/*")] == []
+    assert "posts-cnn" not in (results / "report.html").read_text()
+    assert (results / "earlier" / "metrics.csv").exists()
+    detectors = {
+        str(path.parent.relative_to(results)) for path in results.glob("**/e/posts*/*.json")
+    }
+    assert detectors == {
+        "models/e/posts-cnn-epochs=1-published",
+        "earlier/models/e/posts-cnn-ekman-epochs=1-published",
+    }
+
+
+def test_a_damaged_tagger_is_rebuilt(project):
+    weights = project / "results" / "tagger" / "model.safetensors"
+    whole = weights.read_bytes()
+    weights.write_bytes(whole[:100_000].ljust(len(whole), b"\0"))
+    corpusprep("run", "--", "results/tagger", cwd=project)
+    assert weights.read_bytes() == whole
 
 
 def test_a_new_seed_trains_only_what_is_new(project):
     config = {**CONFIG, "experiments": {"e": {**EXPERIMENT, "seeds": 2}}}
     assert set(planned(project, config)) == AFTER_FIT
     corpusprep("run", "--", "results/metrics.csv", cwd=project)
-    logs = "".join(path.read_text() for path in project.glob("results/logs/fit_detectors/e/*"))
-    assert re.findall(r"'seed': (\d)", logs) == ["1", "1"]
+    assert re.findall(r"'seed': (\d)", logs(project, "fit_detectors/e")) == ["1", "1"]
     assert list(pd.read_csv(project / "results/metrics.csv")["seed"]) == [0, 1, 0, 1]
 
 
@@ -173,7 +250,7 @@ def test_a_workstation_runs_one_job_on_each_card_at_once(tmp_path):
     corpora = {name: {"path": "posts.csv"} for name in "abc"}
     (tmp_path / "config.yaml").write_text(yaml.safe_dump({"corpora": corpora}))
     targets = [f"results/work/corpora/{name}/emotions/0.parquet" for name in corpora]
-    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    environment = os.environ | {"PYTHONPATH": f"{tmp_path}:{ROOT / 'src'}"}
     corpusprep("run", "--cores", "3", "--", *targets, cwd=tmp_path, env=environment)
     events = (tmp_path / "cards.log").read_text().split()
     assert sorted(events[:2]) == ["+GPU-a", "+GPU-b"]

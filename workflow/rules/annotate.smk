@@ -1,9 +1,6 @@
 """Raw files -> records -> a side table for each annotator -> the corpus and its audit."""
 
 SIDES = WORK / "corpora" / "{corpus}"
-TAGGER_FOLDER = RESULTS / "tagger"
-SHIPPED = plan.tagger and not plan.tagger.model
-TAGGER = replace(plan.tagger, model=str(TAGGER_FOLDER)) if SHIPPED else plan.tagger
 
 
 rule read:
@@ -19,12 +16,8 @@ rule read:
         runtime=growing(60),
     params:
         # The stamp stands in for `input`: a folder's time misses edits to the files within it.
-        call=call(
-            "annotation.reading:save_records",
-            source=lambda w: plan.sources[w.corpus],
-            watch=lambda w: source_stamp(plan.sources[w.corpus]),
-        ),
-        files=files("output"),
+        call=call("annotation.reading:save_stamped_records", stamp=lambda w: plan.source_stamp(w.corpus)),
+        files=files("output", source=lambda w: plan.sources[w.corpus]),
     shell:
         STEP
 
@@ -51,11 +44,10 @@ for name, function in plan.annotators.items():
             call=call(
                 "annotation.text:annotate_shard",
                 name=name,
-                function=function,
                 shard=shard,
-                watch=source_digest(function),
+                watch=lambda w, f=function: [f.rpartition(":")[2], source_digest(f)],
             ),
-            files=files(work=work),
+            files=files(work=work, function=function),
         shell:
             STEP
 
@@ -83,7 +75,7 @@ rule assign_splits:
 rule assemble_tagger:
     """Local, because it may need the network. Compute nodes read only its output."""
     output:
-        output=directory(TAGGER_FOLDER),
+        output=directory(plan.tagger_folder),
     log:
         LOGS / "assemble_tagger.log",
     benchmark:
@@ -93,7 +85,7 @@ rule assemble_tagger:
         mem_mb=500,
         runtime=10,
     params:
-        call=call("annotators.emotion.assemble:assemble", watch=lambda w: file_digest(TAGGER_WEIGHTS)),
+        call=call("annotators.emotion.assemble:assemble", watch=lambda w: [file_digest(TAGGER_WEIGHTS), MINILM_REVISION]),
         files=files("output", base=lambda w: plan.tagger.base),
     shell:
         STEP
@@ -102,7 +94,7 @@ rule assemble_tagger:
 rule tag_emotions:
     input:
         SIDES / "records.parquet",
-        TAGGER_FOLDER if SHIPPED else [],
+        ASSEMBLED,
     output:
         SIDES / "emotions" / "{shard}.parquet",
     log:
@@ -117,13 +109,8 @@ rule tag_emotions:
         runtime=growing(60),
         gpu=gpus.wanted,
     params:
-        call=call(
-            "annotation.emotions:load_and_tag",
-            shard=shard,
-            tagger=TAGGER,
-            watch=lambda w: SHIPPED or identity(TAGGER.model),
-        ),
-        files=files(work=work, device=plan.config.device, gpus=gpus.to_claim),
+        call=call("annotation.emotions:load_and_tag", shard=shard, watch=tagger_identity),
+        files=files(work=work, tagger=TAGGER, device=plan.config.device, gpus=gpus.to_claim),
     shell:
         STEP
 

@@ -4,14 +4,12 @@ from dataclasses import replace
 
 from corpusprep.annotation.sides import Shard
 from corpusprep.annotation.text import BUILT_IN, ON_RAW_TEXT
-from corpusprep.bundle import PACKAGE, TAGGER_WEIGHTS
+from corpusprep.bundle import MINILM_REVISION, PACKAGE, TAGGER_WEIGHTS
 from corpusprep.code import source_digest
-from corpusprep.corpora.read import source_stamp
-from corpusprep.hashing import file_digest
-from corpusprep.pretrained import identity
+from corpusprep.hashing import file_digest, file_digests
 from corpusprep.workflow.calls import STEP, call, files
 from corpusprep.workflow.gpus import Gpus
-from corpusprep.workflow.plan import check_device, load_plan
+from corpusprep.workflow.hooks import load_plan, model_identity, start_jobs
 
 plan = load_plan(workflow)
 PYTHON = sys.executable
@@ -20,10 +18,13 @@ WORK = RESULTS / "work"
 LOGS = RESULTS / "logs"
 TIMES = RESULTS / "benchmarks"
 gpus = Gpus(workflow, plan.config.device, WORK / "gpus")
+# The folder of the tagger that ships, if that is the one in use; and the tagger as jobs load it.
+ASSEMBLED = [plan.tagger_folder] if plan.ships_tagger else []
+TAGGER = replace(plan.tagger, model=str(plan.tagger_folder)) if plan.ships_tagger else plan.tagger
 
 
 onstart:
-    check_device(workflow, plan.config.device)
+    start_jobs(workflow, plan)
 
 
 wildcard_constraints:
@@ -44,6 +45,12 @@ def work(wildcards):
 
 def shard(wildcards):
     return Shard(int(wildcards.shard), work(wildcards).shards)
+
+
+def tagger_identity(wildcards):
+    """Its settings and its weights, but not where those lie. Ours is an input, with a stamp."""
+    weights = plan.tagger.model and model_identity(plan, plan.tagger.model)
+    return replace(plan.tagger, model=weights, base="")
 
 
 def corpus_file(name):

@@ -12,6 +12,7 @@ for kind in ("baselines", "detectors"):
             f"fit_{kind}"
         input:
             lambda w, job=job: plan.job_files(job(w)),
+            lambda w, job=job: ASSEMBLED if job(w).variant.input == "emotions" else [],
         output:
             output=FITS / kind / "{job}.json",
         log:
@@ -29,13 +30,14 @@ for kind in ("baselines", "detectors"):
                 "experiments.job:run_job",
                 sweeps=lambda w, job=job: job(w).sweeps,
                 model_seed=lambda w, job=job: job(w).model_seed,
-                watch=lambda w, job=job: [identity(model) for model in job(w).pretrained],
+                watch=lambda w, job=job: [model_identity(plan, model) for model in job(w).pretrained],
             ),
             files=files(
                 "output",
                 corpora=lambda w, job=job: [plan.works[name] for name in job(w).variant.corpora],
                 folder=lambda w: WORK / "experiments" / w.experiment / "fits",
                 frozen=WORK / "frozen",
+                tagger=lambda w, job=job: TAGGER if job(w).variant.input == "emotions" else None,
                 device=plan.config.device,
                 gpus=gpus.to_claim if kind == "detectors" else None,
             ),

@@ -6,7 +6,7 @@ SCORE_TABLES = [RESULTS / f"{name}.csv" for name in ("metrics", "fits", "compari
 
 rule project_embeddings:
     input:
-        TAGGER_FOLDER if SHIPPED else [],
+        ASSEMBLED,
         corpus=corpus_file("{corpus}"),
     output:
         output=WORK / "corpora" / "{corpus}" / "projection.json",
@@ -19,8 +19,8 @@ rule project_embeddings:
         mem_mb=growing(2000),
         runtime=growing(20),
     params:
-        call=call("report.projection:project", tagger=TAGGER),
-        files=files("corpus", "output"),
+        call=call("report.projection:project", watch=tagger_identity),
+        files=files("corpus", "output", tagger=TAGGER),
     shell:
         STEP
 
@@ -48,7 +48,7 @@ rule report:
             corpora=list(plan.sources),
             experiments=list(plan.experiments),
             config=plan.shown_config,
-            watch=[file_digest(path) for path in sorted(PACKAGE.glob("report/templates/*"))],
+            watch=file_digests([PACKAGE / "report/papers.csv", *sorted(PACKAGE.glob("report/templates/*"))]),
         ),
         files=files("output", "exhibits", folder=RESULTS, projections=PROJECTIONS),
     shell:

@@ -6,7 +6,7 @@ DIR holds the seven corpora and emotion/. models/README.md describes the method.
 TRAINING = RESULTS / "tagger_training"
 LABELLED = {"labelled": "labelled.parquet"}
 TEXTS = {"texts": "texts.parquet"}
-CORPORA = {"corpora": plan.sources, "watch": lambda w: [source_stamp(s) for s in plan.sources.values()]}
+CORPORA = {"corpora": plan.sources, "watch": lambda w: [plan.source_stamp(name) for name in plan.sources]}
 TEACHERS = ("general", "news")
 # Each stage's rule name, function, settings, inputs and output.
 STAGES = {
@@ -42,6 +42,11 @@ STAGES = {
 DEVICE = {"device": plan.config.device, "gpus": gpus.to_claim}
 
 
+def emotion_corpora(wildcards):
+    found = sorted(path for path in (plan.data / "emotion").rglob("*") if path.is_file())
+    return file_digests(found, plan.known_digests)
+
+
 rule train_tagger:
     input:
         TRAINING / "emotion.safetensors",
@@ -61,7 +66,7 @@ rule read_emotion_corpora:
         mem_mb=2000,
         runtime=10,
     params:
-        call=call("distillation.sources:save_sources"),
+        call=call("distillation.sources:save_sources", watch=emotion_corpora),
         files=files("folder", "output"),
     shell:
         STEP

@@ -1,13 +1,12 @@
 """Tagging one shard's emotions."""
 
 import logging
-from dataclasses import asdict
 
 import numpy as np
 import pyarrow as pa
 
 from corpusprep.annotation.sides import Shard, Work
-from corpusprep.annotators.emotion.memory import Memory
+from corpusprep.annotators.emotion.cache import TagCache
 from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.annotators.emotion.tagger import Tagger, emotion_columns
 from corpusprep.corpora.store import progress_bar, read_tables, write_tables
@@ -23,17 +22,13 @@ def load_and_tag(work: Work, shard: Shard, tagger: TaggerSettings, device: str) 
 def tag_shard(work: Work, shard: Shard, tagger: Tagger) -> None:
     texts = read_tables(work.records, ["text"], shard.groups)
     keys = [text_keys([]), *(text_keys(docs["text"].to_pylist()) for docs in texts)]
-    memory = Memory(tagger, work.folder / "tagged", np.concatenate(keys))
+    cache = TagCache(tagger, work.folder / "tagged", np.concatenate(keys))
 
     def annotate(docs: pa.Table) -> pa.Table:
-        scores = memory.score(docs["text"].to_pylist(), bar.update)
+        scores = cache.score(docs["text"].to_pylist(), bar.update)
         return pa.table({"id": docs["id"], **emotion_columns(scores, tagger.embeddings)})
 
     with progress_bar("Emotions", work.rows(shard)) as bar:
         tables = map(annotate, read_tables(work.records, ["id", "text"], shard.groups))
-        write_tables(
-            tables,
-            work.side("emotions", shard.index),
-            {"tagger": tagger.identity, "settings": asdict(tagger.settings)},
-        )
-    log.info("Tagged %d new texts for %d rows.", memory.tagged, work.rows(shard))
+        write_tables(tables, work.side("emotions", shard.index), {"tagger": tagger.provenance})
+    log.info("Tagged %d new texts for %d rows.", cache.tagged, work.rows(shard))

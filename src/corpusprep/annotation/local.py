@@ -1,6 +1,5 @@
 """The workflow's annotation steps in a row, without Snakemake: for a file, or a table in memory."""
 
-import glob
 import math
 import multiprocessing
 import os
@@ -10,6 +9,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,13 +26,13 @@ from corpusprep.annotation.text import BUILT_IN, annotate_shard
 from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.annotators.emotion.tagger import Tagger
 from corpusprep.code import load_function, source_digest
-from corpusprep.corpora.export import check_output
-from corpusprep.corpora.read import source_files, source_stamp
+from corpusprep.corpora.export import prepare_output
+from corpusprep.corpora.read import source_files
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import group_sizes, write_tables
 from corpusprep.devices import core_count
 from corpusprep.errors import InputError
-from corpusprep.hashing import digest
+from corpusprep.hashing import digest, file_states
 
 GROUPS_PER_SHARD = 32  # about half a million short texts, which bounds the tagger's memory
 FEW_ROWS = 1_000  # not worth starting workers for
@@ -65,15 +65,15 @@ def annotate(
 
 def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, device: str) -> int:
     """Return the number of rows. A run that is cut short leaves its work for the next."""
-    check_output(output, source_files(source))
+    files = source_files(source)
+    prepare_output(output, files)
     folder, cores = output.with_name(f".{output.name}.work"), core_count()
-    steps = digest([source_stamp(source), source_digest(__name__, *BUILT_IN.values()), cores])
+    code = source_digest(__name__, *BUILT_IN.values())
+    steps = digest([asdict(source), file_states(files), code, cores])
     loaded = Tagger(tagger, device) if tagger else None
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / "lock", timeout=0):
-            for leftover in output.parent.glob(f".{glob.escape(output.name)}.*.partial"):
-                leftover.unlink()
             try:
                 if not Work(folder / steps).records.exists():
                     save_records(source, Work(folder / steps).records)
@@ -101,6 +101,7 @@ def _run_steps(folder: Path, tagger: Tagger | None, cores: int) -> tuple[Work, l
         if cores > 1 and sum(sizes) > FEW_ROWS:
             pool = ProcessPoolExecutor(min(cores, 2 * teams), initializer=_end_with_parent)
             stack.callback(pool.shutdown, cancel_futures=True)
+            stack.push(_kill_workers_if_interrupted)
             spread = pool.map
         # Sentiment takes as long as all the rest, so each half has its own workers and memory.
         rest = [name for name in BUILT_IN if name != "sentiment"]
@@ -121,6 +122,13 @@ def _annotate_text(work: Work, names: Sequence[str], shard: Shard) -> None:
     for name in names:
         if not work.side(name, shard.index).exists():
             annotate_shard(work, name, BUILT_IN[name], shard)
+
+
+def _kill_workers_if_interrupted(kind: type[BaseException] | None, *_: object) -> None:
+    """Or the pool would wait for each to finish its shard."""
+    if kind and issubclass(kind, KeyboardInterrupt):
+        for worker in multiprocessing.active_children():
+            worker.kill()
 
 
 def _end_with_parent() -> None:

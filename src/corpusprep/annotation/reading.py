@@ -3,11 +3,17 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from corpusprep.corpora.read import read_records, source_files, source_stamp
+from corpusprep.corpora.read import read_records, source_files
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import with_progress, write_tables
-from corpusprep.files import write_json
 from corpusprep.hashing import digest, file_digest
+
+
+def save_stamped_records(source: Source, stamp: str, output: Path) -> None:
+    """The stamp tells the next run's checks that they may read the records, which is quicker."""
+    output.with_suffix(".stamp").unlink(missing_ok=True)
+    save_records(source, output)
+    output.with_suffix(".stamp").write_text(stamp, "utf-8")
 
 
 def save_records(source: Source, output: Path) -> None:
@@ -16,7 +22,5 @@ def save_records(source: Source, output: Path) -> None:
         "inputs": {source.path.name: hashes[0] if source.path.is_file() else digest(hashes)},
         "settings": asdict(source) | {"path": source.path.name},
     }
-    stamp = source_stamp(source)
     records = with_progress(read_records(source), f"Reading {source.path.name}")
     write_tables(records, output, provenance)
-    write_json(stamp, output.with_suffix(".stamp"))

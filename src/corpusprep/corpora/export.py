@@ -12,18 +12,18 @@ import pyarrow as pa
 from corpusprep.corpora.formulas import escape_formula
 from corpusprep.corpora.store import write_tables
 from corpusprep.errors import InputError
-from corpusprep.files import atomic
+from corpusprep.files import atomic, protect_inputs, remove_partials
 
 EXTENSIONS = (".parquet", ".csv", ".jsonl")
 
 
-def check_output(output: Path, inputs: Sequence[Path]) -> None:
+def prepare_output(output: Path, inputs: Sequence[Path]) -> None:
     if output.suffix.lower() not in EXTENSIONS or output.is_dir():
         raise InputError(
             f"Cannot write {output}. Name a file that ends in {', '.join(EXTENSIONS)}."
         )
-    if output.exists() and any(map(output.samefile, inputs)):
-        raise InputError(f"{output} is part of the input, and would be lost. Write elsewhere.")
+    protect_inputs([output], inputs)
+    remove_partials(output)
 
 
 def export(tables: Iterable[pa.Table], path: Path, provenance: dict[str, Any]) -> None:

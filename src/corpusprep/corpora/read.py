@@ -1,5 +1,6 @@
 """Reading a corpus of any format."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -14,7 +15,7 @@ from corpusprep.corpora.source import FORMATS, Source
 from corpusprep.corpora.table import READERS, read_table
 from corpusprep.corpora.tree import list_files
 from corpusprep.errors import InputError, list_choices
-from corpusprep.hashing import digest
+from corpusprep.hashing import digest, file_digests
 
 
 def read_records(source: Source) -> Iterator[pa.Table]:
@@ -52,7 +53,12 @@ def source_files(source: Source) -> list[Path]:
     return list_files(path, NAMED[source.format].pattern) if source.format in NAMED else [path]
 
 
-def source_stamp(source: Source) -> str:
-    """Changes when a setting or any of the files does. A folder's own time misses most edits."""
-    files = [(path, path.stat()) for path in source_files(source)]
-    return digest([asdict(source), [(path, s.st_size, s.st_mtime_ns) for path, s in files]])
+def source_stamp(source: Source, known: Path | None = None) -> str:
+    """A digest of the settings and of the files' names and contents, wherever their folder lies.
+
+    `known` is as in `file_digests`.
+    """
+    files = source_files(source)
+    folder = os.path.commonpath([file.parent for file in files]) if files else ""
+    names = [file.relative_to(folder) for file in files]
+    return digest([asdict(source) | {"path": source.path.name}, names, file_digests(files, known)])

@@ -4,35 +4,45 @@ The frozen part runs once per corpus (detectors.frozen), and every fit starts fr
 """
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoModel
 
 from corpusprep import pretrained
-from corpusprep.detectors.inputs import Batch
+from corpusprep.detectors.inputs import Batch, Inputs
 from corpusprep.detectors.settings import Settings
 from corpusprep.errors import InputError
 
 # Funnel halves its input between blocks, and how it does so depends on the padded length.
 SHRINKING = ("funnel",)
+PER_LAYER_SETTINGS = ("attention_window", "layer_types")
+TRIAL_TOKENS = [[5, 6, 7], [5, 6, 7, 8, 9]]
 
 
-def tokenize(name: str, texts: Sequence[str], limit: int) -> list[list[int]]:
-    tokenizer = pretrained.load(AutoTokenizer, name)
-    limit = min(limit, pretrained.position_limit(tokenizer, pretrained.load(AutoConfig, name)))
+class Subwords:
+    """A backbone's tokenizer, which reads the start of each text."""
 
-    def encode(heads: list[str]) -> list[list[int]]:
-        return list(tokenizer(heads, truncation=True, max_length=limit).input_ids)
+    def __init__(self, name: str, limit: int) -> None:
+        self.tokenizer = pretrained.load_tokenizer(name)
+        positions = pretrained.position_limit(self.tokenizer, pretrained.load_config(name))
+        self.limit = min(limit, positions)
 
-    # Seven characters a token nearly always fill the limit, and no token spans forty.
-    cut = 7 * limit
-    rows = encode([text[:cut].rpartition(" ")[0] if text[cut:] else text for text in texts])
-    for index, text in enumerate(texts):
-        if len(rows[index]) < limit and len(text) > cut:
-            (rows[index],) = encode([text[: 40 * limit]])
-    return [row or [tokenizer.eos_token_id or 0] for row in rows]  # GPT-2 adds no special tokens
+    def __call__(self, texts: Sequence[str]) -> list[list[int]]:
+        # Seven characters a token nearly always fill the limit, and no token spans forty.
+        cut = 7 * self.limit
+        rows = self._encode([t[:cut].rpartition(" ")[0] if len(t) > cut else t for t in texts])
+        for index, text in enumerate(texts):
+            if len(rows[index]) < self.limit and len(text) > cut:
+                (rows[index],) = self._encode([text[: 40 * self.limit]])
+        # GPT-2 adds no special tokens.
+        return [row or [self.tokenizer.eos_token_id or 0] for row in rows]
+
+    def _encode(self, texts: list[str]) -> list[list[int]]:
+        return list(self.tokenizer(texts, truncation=True, max_length=self.limit).input_ids)
 
 
 class Backbone(nn.Module):
@@ -41,7 +51,7 @@ class Backbone(nn.Module):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         trainable = settings.trainable
-        self.dim: int = pretrained.load(AutoConfig, settings.backbone or "").hidden_size
+        self.dim: int = state_size(settings.backbone or "")
         self.model = None if trainable == "none" else load_model(settings)
         self.start: Tensor | None = None
         if self.model is not None and isinstance(trainable, int):
@@ -58,18 +68,59 @@ class Backbone(nn.Module):
         return last_states(self.model, batch)
 
 
+def state_size(name: str) -> int:
+    with pretrained.explained(name, "used as a backbone"):
+        return int(pretrained.load_config(name).hidden_size)
+
+
 def load_model(settings: Settings) -> Any:
+    """Load the backbone's first `layers`, and refuse one that cannot do what `settings` ask."""
     name = settings.backbone or ""
-    if settings.layers is None:
-        return pretrained.load(AutoModel, name)
-    config = pretrained.load(AutoConfig, name)
-    if settings.layers > config.num_hidden_layers or config.model_type in SHRINKING:
+    with pretrained.explained(name, "used as a backbone"):
+        config = pretrained.load_config(name)
+        if settings.layers is not None:
+            _cut(config, settings.layers, name)
+        model = pretrained.load_model(AutoModel, name, config=config)
+        _try_out(model, settings)
+    return model
+
+
+def _cut(config: Any, layers: int, name: str) -> None:
+    if layers > config.num_hidden_layers or config.model_type in SHRINKING:
         raise InputError(
-            f"{name} cannot be cut to {settings.layers} layers: that takes one plain stack of at "
+            f"{name} cannot be cut to {layers} layers: that takes one plain stack of at "
             "least as many. Lower `layers`, or leave it out."
         )
-    config.num_hidden_layers = settings.layers
-    return pretrained.load(AutoModel, name, config=config)
+    for key in PER_LAYER_SETTINGS:
+        if isinstance(vars(config).get(key), list):
+            setattr(config, key, getattr(config, key)[:layers])
+    config.num_hidden_layers = layers
+
+
+@torch.no_grad()
+def _try_out(model: Any, settings: Settings) -> None:
+    batch = Inputs(TRIAL_TOKENS).batch(np.arange(len(TRIAL_TOKENS)), "cpu")
+    passed: list[Tensor] = []
+    with ExitStack() as stack:
+        if isinstance(settings.trainable, int):
+            first_trained = layer_stack(model, settings.trainable)[-settings.trainable]
+            hook = first_trained.register_forward_pre_hook(lambda _, args: passed.append(args[0]))
+            stack.enter_context(hook)
+        try:
+            states = last_states(model, batch)
+        except ValueError as error:
+            if not model.config.is_encoder_decoder:
+                raise
+            raise InputError(
+                f"{settings.backbone} turns one text into another, so it cannot be a backbone. "
+                "Choose an encoder, such as roberta-base."
+            ) from error
+    # XLNet's layers put the tokens first, and Longformer's pad them further.
+    if any(between.shape != states.shape for between in passed):
+        raise InputError(
+            f"{settings.backbone} cannot train its top layers alone, since its layers do not pass "
+            "on one state for each token. Set `trainable` to all or none."
+        )
 
 
 def last_states(model: Any, batch: Batch) -> Tensor:
@@ -92,7 +143,7 @@ def layer_stack(model: Any, trainable: int) -> nn.ModuleList:
     stacks = [m for m in model.modules() if isinstance(m, nn.ModuleList) and len(m) == depth]
     if not stacks or trainable >= depth or model.config.model_type in SHRINKING:
         raise InputError(
-            f"{model.name_or_path} cannot train its top {trainable} layers alone: that takes one "
+            f"This backbone cannot train its top {trainable} layers alone: that takes one "
             f"plain stack of more than {trainable}. Set `trainable` to all, none or fewer layers."
         )
     return stacks[0]

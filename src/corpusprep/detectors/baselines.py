@@ -1,36 +1,79 @@
-"""The scikit-learn baselines."""
+"""The baselines: fitted by scikit-learn, and kept as plain arrays, which any version can read."""
 
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 from scipy.special import softmax
-from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import GradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.svm import LinearSVC
-from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.class_weight import compute_sample_weight
 
 from corpusprep.detectors.settings import Settings
-from corpusprep.errors import InputError
 
-# All that a saved baseline may hold beyond what skops trusts by itself.
-TRUSTED = [
-    "sklearn.tree._tree.Tree",
-    "sklearn._loss._loss.CyHalfBinomialLoss",
-    "sklearn._loss._loss.CyHalfMultinomialLoss",
-    "sklearn._loss.link.Interval",
-    "sklearn._loss.link.LogitLink",
-    "sklearn._loss.link.MultinomialLogit",
-    "sklearn._loss.loss.HalfBinomialLoss",
-    "sklearn._loss.loss.HalfMultinomialLoss",
-]
+Numbers = NDArray[np.float64]
+Indices = NDArray[np.int64]
+
+FOREST_ROWS = 256  # at a time, since each row's features are made dense
 
 
-def fit_baseline(settings: Settings, features: Any, labels: NDArray[np.int64], seed: int) -> Any:
+@dataclass(frozen=True)
+class Linear:
+    """An SVM has no probabilities; a softmax of its margins ranks alike but is not calibrated."""
+
+    weights: Numbers  # (features, classes)
+    bias: Numbers  # (classes)
+
+    def probabilities(self, features: Any) -> NDArray[np.float32]:
+        return np.asarray(softmax(features @ self.weights + self.bias, axis=1), np.float32)
+
+
+@dataclass(frozen=True)
+class Forest:
+    """The nodes of all trees in a row. A text's logits are `bias` plus those of its leaves."""
+
+    roots: Indices  # (trees)
+    children: Indices  # (nodes, 2): at most the threshold, and above it; a leaf is its own child
+    feature: Indices  # (nodes)
+    threshold: Numbers  # (nodes)
+    logits: Numbers  # (nodes, classes)
+    bias: Numbers  # (classes)
+
+    def probabilities(self, features: Any) -> NDArray[np.float32]:
+        used, column_of_node = np.unique(self.feature, return_inverse=True)
+        logits = []
+        for start in range(0, features.shape[0], FOREST_ROWS):
+            part = features[start : start + FOREST_ROWS][:, used]
+            leaves = self._leaves(part.toarray() if issparse(part) else part, column_of_node)
+            logits.append(self.logits[leaves].sum(axis=1) + self.bias)
+        return np.asarray(softmax(np.concatenate(logits), axis=1), np.float32)
+
+    def _leaves(self, values: NDArray[np.float32], column_of_node: Indices) -> Indices:
+        """Shapes: values (rows, columns) -> (rows, trees)."""
+        nodes = np.tile(self.roots, (len(values), 1))
+        while True:
+            asked = np.take_along_axis(values, column_of_node[nodes], axis=1)
+            following = self.children[nodes, (asked > self.threshold[nodes]).astype(int)]
+            if np.array_equal(following, nodes):
+                return nodes
+            nodes = following
+
+
+Baseline = Linear | Forest
+
+
+def fit_baseline(settings: Settings, features: Any, labels: Indices, seed: int) -> Baseline:
+    return as_arrays(settings.model, fit_classifier(settings, features, labels, seed))
+
+
+def fit_classifier(settings: Settings, features: Any, labels: Indices, seed: int) -> Any:
+    from sklearn.dummy import DummyClassifier
+    from sklearn.ensemble import GradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.svm import LinearSVC
+    from sklearn.tree import DecisionTreeClassifier
+    from sklearn.utils.class_weight import compute_sample_weight
+
     classifier = {
         "majority": DummyClassifier(),
         "svm": LinearSVC(C=0.5, random_state=seed),
@@ -44,25 +87,52 @@ def fit_baseline(settings: Settings, features: Any, labels: NDArray[np.int64], s
     return classifier.fit(features, labels, sample_weight=weights)
 
 
-def baseline_probabilities(classifier: Any, features: Any) -> NDArray[np.float32]:
-    """An SVM has no probabilities; a softmax of its margins ranks alike but is not calibrated."""
-    if hasattr(classifier, "predict_proba"):
-        return np.asarray(classifier.predict_proba(features), np.float32)
-    margins = classifier.decision_function(features)
-    margins = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
-    return np.asarray(softmax(margins, axis=1), np.float32)
+def from_arrays(arrays: Mapping[str, Any]) -> Baseline:
+    return Forest(**arrays) if "roots" in arrays else Linear(**arrays)
 
 
-def save_baseline(classifier: Any, path: Path) -> None:
-    import skops.io
+def as_arrays(model: str, classifier: Any) -> Baseline:
+    """`classifier` is scikit-learn's, or anything with the same fitted attributes."""
+    if model == "majority":
+        prior = classifier.class_prior_
+        return Linear(np.zeros((1, len(prior))), np.log(prior))
+    if model == "tree":
+        tree = classifier.tree_
+        with np.errstate(divide="ignore"):
+            return _forest([tree], [np.log(tree.value[:, 0])], np.zeros(tree.value.shape[2]))
+    if model == "gbdt":
+        return _boosted(classifier)
+    weights, bias = classifier.coef_.T.astype(float), classifier.intercept_.astype(float)
+    if len(bias) == 1:  # of two classes, scikit-learn scores the second alone
+        signs = np.array([-1, 1] if model == "svm" else [0, 1])
+        weights, bias = weights * signs, bias * signs
+    return Linear(np.ascontiguousarray(weights), bias)
 
-    skops.io.dump(classifier, path)
+
+def _boosted(classifier: Any) -> Forest:
+    prior = classifier.init_.class_prior_
+    trees, logits = [], []
+    for stage in classifier.estimators_:
+        # A stage has a tree for each class, or of two classes for the second alone.
+        for label, regressor in enumerate(stage, len(prior) - len(stage)):
+            steps = classifier.learning_rate * regressor.tree_.value[:, 0]
+            trees.append(regressor.tree_)
+            logits.append(steps * np.eye(len(prior))[label])
+    return _forest(trees, logits, np.log(prior))
 
 
-def load_baseline(path: Path) -> Any:
-    import skops.io
-
-    try:
-        return skops.io.load(path, trusted=TRUSTED)
-    except (OSError, BadZipFile, TypeError) as error:
-        raise InputError(f"{path} cannot be loaded ({error}). Copy it again.") from error
+def _forest(trees: list[Any], logits: list[Numbers], bias: Numbers) -> Forest:
+    sizes = np.array([len(tree.feature) for tree in trees], np.int64)
+    roots = np.cumsum(sizes) - sizes
+    children = []
+    for root, tree in zip(roots, trees, strict=True):
+        pairs = np.column_stack([tree.children_left, tree.children_right])
+        children.append(root + np.where(pairs < 0, np.arange(len(pairs))[:, None], pairs))
+    return Forest(
+        roots=roots,
+        children=np.concatenate(children),
+        feature=np.concatenate([tree.feature for tree in trees]).clip(min=0),
+        threshold=np.concatenate([tree.threshold for tree in trees]),
+        logits=np.concatenate(logits),
+        bias=bias,
+    )

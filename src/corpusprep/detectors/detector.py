@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from corpusprep.batching import Rows, budget_batches
+from corpusprep.checkpoints import trained_weights
 from corpusprep.detectors.encoders import ENCODERS, Sizes
 from corpusprep.detectors.inputs import Batch, Inputs
 from corpusprep.detectors.settings import X_CAPSNETS, Settings
@@ -80,6 +81,9 @@ class Detector(nn.Module):
         # X-CapsNet's two branches go through a leaky ReLU as they are joined.
         joined = self.settings.model in X_CAPSNETS and len(self.encoders) > 1
         return nn.functional.leaky_relu(vectors) if joined else vectors
+
+    def save_trained(self, path: Path) -> None:
+        save_file(trained_weights(self), path)
 
     def load_trained(self, path: Path) -> None:
         try:

@@ -12,18 +12,20 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from corpusprep import pretrained
+from corpusprep import hub
 from corpusprep.batching import budget_batches
-from corpusprep.code import source_digest
 from corpusprep.detectors.backbone import last_states, layer_stack, load_model
 from corpusprep.detectors.inputs import Inputs
 from corpusprep.detectors.settings import Settings
+from corpusprep.errors import InputError
 from corpusprep.files import atomic
 from corpusprep.hashing import digest
 
 Tokens = Sequence[Sequence[int]]
 States = list[NDArray[np.float16]]  # for each text (tokens, dim), or if pooled (1, dim)
 
+# Part of each cached file's name: change it if the same model and tokens get other states.
+STATES_VERSION = "computed in float32, kept in float16"
 PART_TEXTS = 1_024  # what a job takes on at a time, and the most that a killed one loses
 MAX_PARTS = 64  # each keeps a file open
 
@@ -38,10 +40,10 @@ class FrozenLayers:
         if cache is None:
             return self._compute(tokens)
         s = self.settings
-        model = [pretrained.identity(s.backbone or ""), s.layers, s.trainable, s.pooled]
+        model = [hub.identity(s.backbone or ""), s.layers, s.trainable, s.pooled]
         size = max(PART_TEXTS, len(tokens) // MAX_PARTS)
         parts = [tokens[start : start + size] for start in range(0, len(tokens), size)]
-        paths = [cache / f"{digest([model, p, source_digest(__name__)])}.npy" for p in parts]
+        paths = [cache / f"{digest([model, part, STATES_VERSION])}.npy" for part in parts]
         cache.mkdir(parents=True, exist_ok=True)
         for timeout in (0, -1):  # first the parts that no other job has taken
             missing = [pair for pair in zip(parts, paths, strict=True) if not pair[1].exists()]
@@ -81,5 +83,10 @@ class FrozenLayers:
             for row, padded in zip(rows.tolist(), output.cpu().numpy(), strict=True):
                 real = padded[: len(tokens[row])]
                 kept = real.mean(axis=0, keepdims=True) if self.settings.pooled else real
+                if not (np.abs(kept) <= np.finfo(np.float16).max).all():
+                    raise InputError(
+                        f"The states of {self.settings.backbone} are too large to be kept in half "
+                        "precision, or are not numbers. Set `trainable: all`, or choose another."
+                    )
                 states[row] = kept.astype(np.float16)
         return [states[row] for row in range(len(tokens))]

@@ -17,6 +17,7 @@ from corpusprep.detectors.detector import Detector
 from corpusprep.detectors.inputs import Inputs
 from corpusprep.detectors.losses import margin_loss, reversal_strength, reverse_gradient
 from corpusprep.detectors.settings import X_CAPSNETS
+from corpusprep.devices import has_bfloat16
 
 FRESH_RATE, PRETRAINED_RATE = 2e-3, 2e-5
 WORDS_RATE = 4e-3  # without a backbone, for batches of 32; it grows with the root of their size
@@ -96,12 +97,25 @@ class _Trainer:
         )
         # bfloat16 needs no loss scaling; older cards train in fp32. So do the models without a
         # backbone, which are too small to gain, and whose recurrent layers cuDNN may run in fp16.
-        on_cuda = bool(settings.backbone) and self.device.startswith("cuda")
-        self.mixed = on_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+        self.mixed = bool(settings.backbone) and has_bfloat16(self.device) and self.runs_mixed()
 
         counts = np.bincount(task.train_labels, minlength=detector.shape.classes).clip(min=1)
         weights = counts.mean() / counts if settings.class_weights else np.ones(len(counts))
         self.class_weights = torch.tensor(weights, dtype=torch.float32, device=self.device)
+
+    def autocast(self, enabled: bool) -> torch.autocast:
+        kind = "cuda" if self.device.startswith("cuda") else "cpu"
+        return torch.autocast(kind, torch.bfloat16, enabled=enabled)
+
+    @torch.no_grad()
+    def runs_mixed(self) -> bool:
+        """Some backbones, such as the first DeBERTa, hold constants too large for bfloat16."""
+        batch = self.task.inputs.batch(self.task.train[:2], self.device)
+        try:
+            with self.autocast(True):
+                return bool(self.detector.eval()(batch).isfinite().all())
+        except RuntimeError:
+            return False
 
     def finished(self, progress: Progress) -> bool:
         stalled = progress.best_epoch and progress.epochs - progress.best_epoch >= PATIENCE
@@ -122,7 +136,7 @@ class _Trainer:
                 drawn = shuffled_batches(lengths[task.unlabelled], self.batch_size, rng)
                 others = [task.unlabelled[rows] for rows in drawn]
             self.set_rates(step / (self.epochs * self.steps))
-            with torch.autocast("cuda", torch.bfloat16, enabled=self.mixed):
+            with self.autocast(self.mixed):
                 loss = self.loss(batch, others.pop() if others else None, step)
             loss.backward()
             if self.pretrained:

@@ -6,7 +6,7 @@ import pandas as pd
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel
 
 from corpusprep import pretrained
 from corpusprep.annotators.emotion.labels import PLUTCHIK
@@ -32,10 +32,10 @@ class Student(loop.EmotionModel):
 
     def __init__(self, hint_size: int) -> None:
         super().__init__()
-        self.tokenizer = pretrained.load(AutoTokenizer, MINILM)
+        self.tokenizer = pretrained.load_tokenizer(MINILM)
         # The teacher's soft targets regularize enough, and dropout is slow on a CPU.
         no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
-        encoder = pretrained.load(AutoModel, MINILM, num_hidden_layers=LAYERS, **no_dropout)
+        encoder = pretrained.load_model(AutoModel, MINILM, num_hidden_layers=LAYERS, **no_dropout)
         # Frozen, the word embeddings need not ship with us, and rare words keep their meaning.
         encoder.embeddings.word_embeddings.requires_grad_(False)
         self.encoder = encoder

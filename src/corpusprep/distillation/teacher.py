@@ -10,7 +10,7 @@ import torch
 from safetensors.numpy import save_file
 from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel
 
 from corpusprep import pretrained
 from corpusprep.annotators.emotion.labels import PLUTCHIK
@@ -52,8 +52,8 @@ COURSES = {
 class Teacher(loop.EmotionModel):
     def __init__(self, course: Course) -> None:
         super().__init__()
-        self.tokenizer = pretrained.load(AutoTokenizer, course.base)
-        encoder = pretrained.load(AutoModel, course.base, add_pooling_layer=False)
+        self.tokenizer = pretrained.load_tokenizer(course.base)
+        encoder = pretrained.load_model(AutoModel, course.base, add_pooling_layer=False)
         encoder.requires_grad_(False)
         encoder.encoder.layer[course.frozen_layers :].requires_grad_(True)
         self.encoder = encoder

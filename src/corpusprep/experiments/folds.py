@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from corpusprep.batching import Rows
 from corpusprep.errors import InputError
 from corpusprep.experiments.documents import outline
-from corpusprep.experiments.schemes import CV_FOLDS, check_label_sets, scheme
+from corpusprep.experiments.schemes import CV_FOLDS, check_label_sets, labels_by_split, scheme
 from corpusprep.experiments.variants import Variant
 
 Mask = NDArray[np.bool_]
@@ -38,10 +38,9 @@ def make_folds(docs: pd.DataFrame, variant: Variant, seed: int) -> list[Fold]:
     across = bool(target.any())
     split_given = docs["split"].notna().groupby(target).transform("any") & (not variant.folds)
     no_split = clean & labelled & (split_given & docs["split"].isna()).to_numpy()
-    if across:
-        _check_labels(docs, variant)
-        if not strict and not outline(docs[~target]).has_splits:
-            source &= ~_random_test(docs, source, seed)
+    _check_labels(docs, variant)
+    if across and not strict and not outline(docs[~target]).has_splits:
+        source &= ~_random_test(docs, source, seed)
 
     folds = []
     for held_out in _held_out_sets(docs, variant, clean & (target == across), seed):
@@ -155,7 +154,10 @@ def _under_two_labels(docs: pd.DataFrame, rows: Mask) -> Mask:
 
 
 def _check_labels(docs: pd.DataFrame, variant: Variant) -> None:
-    ours, theirs = (set(docs["label"][docs["target"] == side].dropna()) for side in (False, True))
+    ours, theirs = (
+        labels_by_split(rows["label"].tolist(), rows["split"].tolist())
+        for rows in (docs[~docs["target"]], docs[docs["target"]])
+    )
     check_label_sets(variant, ours, theirs)
 
 

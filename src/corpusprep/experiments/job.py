@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,23 +16,35 @@ import pyarrow as pa
 from sklearn.metrics import accuracy_score, f1_score
 from tqdm import tqdm
 
-from corpusprep import pretrained
+from corpusprep import hub
 from corpusprep.annotation.sides import Work
+from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.code import source_digest
 from corpusprep.corpora.store import read_provenance, write_tables
 from corpusprep.detectors.settings import BASELINES
-from corpusprep.devices import choose_device
+from corpusprep.devices import choose_device, has_bfloat16
 from corpusprep.experiments.auxiliary import auxiliary_targets
 from corpusprep.experiments.documents import load_documents
 from corpusprep.experiments.fitted import fit
 from corpusprep.experiments.folds import Fold, make_folds
 from corpusprep.experiments.recipe import learn_recipe
+from corpusprep.experiments.saved import save
 from corpusprep.experiments.texts import Texts, view
 from corpusprep.experiments.variants import Sweep, Variant
 from corpusprep.files import write_json
 from corpusprep.hashing import digest
 
 log = logging.getLogger(__name__)
+
+# A fit is cached under the rest of the code that this module imports. These decide nothing about
+# it, or only through its documents and its models, which the cache's key holds by their content.
+NOT_TRAINING = tuple(
+    f"corpusprep.{name}"
+    for name in (
+        *("annotation", "annotators.emotion", "bundle", "checkpoints", "code", "corpora"),
+        *("devices", "errors", "experiments.saved", "files", "hub", "pretrained"),
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -51,15 +64,16 @@ def run_job(
     folder: Path,
     frozen: Path,
     device: str,
+    tagger: TaggerSettings | None,
     output: Path,
 ) -> None:
-    """Write the list of fits to `output`. `model_seed`'s first fold keeps its chosen weights."""
+    """Write the list of fits to `output`. `model_seed`'s first fold keeps its chosen weights.
+
+    `tagger` is given if the detectors need it to predict, and is then saved with them.
+    """
     first = sweeps[0].variant
     docs = load_documents(corpora, first.sides)
     device = "cpu" if first.model in BASELINES else choose_device(device)
-    tagger = None
-    if first.input == "emotions":
-        tagger = read_provenance(corpora[0].side("emotions"))["settings"]
     runner = _Runner(Texts(docs, device, frozen), folder, tagger)
 
     trials = _trials(docs, sweeps)
@@ -88,10 +102,12 @@ def _trials(docs: pd.DataFrame, sweeps: Sequence[Sweep]) -> list[Trial]:
 
 
 class _Runner:
-    def __init__(self, texts: Texts, folder: Path, tagger: dict[str, Any] | None) -> None:
+    def __init__(self, texts: Texts, folder: Path, tagger: TaggerSettings | None) -> None:
         self.texts, self.folder, self.tagger = texts, folder, tagger
         row_hashes = pd.util.hash_pandas_object(texts.docs).to_numpy()
-        self.context = [hashlib.sha256(row_hashes.tobytes()).hexdigest(), source_digest(__name__)]
+        documents = hashlib.sha256(row_hashes.tobytes()).hexdigest()
+        self.context = [documents, source_digest(__name__, without=NOT_TRAINING)]
+        self.identity = cache(hub.identity)
 
     def run(self, trial: Trial, keep_model: bool) -> list[dict[str, Any]]:
         """Return a row for each candidate, and mark the one that validation chooses."""
@@ -111,8 +127,12 @@ class _Runner:
         return [row | shared | {"chosen": index == best} for index, row in enumerate(rows)]
 
     def path(self, trial: Trial, candidate: Variant) -> Path:
-        models = [pretrained.identity(model) for model in candidate.pretrained]
-        key = digest([self.context, asdict(candidate), models, trial.seed, trial.number])
+        # A model counts by its weights, so a fit is found again after its folder has moved.
+        settings = asdict(replace(candidate, backbone=None, cluster_backbone=None))
+        models = [self.identity(model) for model in candidate.pretrained]
+        mixed = bool(candidate.backbone) and has_bfloat16(self.texts.device)
+        name = trial.sweep.variant.name
+        key = digest([self.context, name, settings, models, mixed, trial.seed, trial.number])
         return self.folder / f"{key}.parquet"
 
     def fit(self, trial: Trial, candidate: Variant, keep_model: bool) -> None:
@@ -144,9 +164,10 @@ class _Runner:
             "best_epoch": best_epoch,
             **{f"n_{part}": len(getattr(fold, part)) for part in ("train", "valid", "test")},
             **fold.left_out,
+            "backbone_revision": candidate.backbone and self.identity(candidate.backbone),
         }
         if keep_model:
-            fitted.save(path.with_suffix(".model"), self.tagger)
+            save(fitted, path.with_suffix(".model"), self.tagger)
         write_tables([pa.table(columns)], path, row)
         checkpoint.unlink(missing_ok=True)
         log.info("Trained %s", row)

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from corpusprep.annotation.sides import beside
 from corpusprep.annotation.text import BUILT_IN
+from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.annotators.junk import is_blank
 from corpusprep.code import load_function
-from corpusprep.corpora.export import check_output, export
+from corpusprep.corpora.export import export, prepare_output
 from corpusprep.corpora.frames import frame_records, frame_source, like
 from corpusprep.corpora.read import read_records, source_files
 from corpusprep.corpora.records import with_annotations
@@ -19,7 +21,7 @@ from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import progress_bar
 from corpusprep.devices import choose_device
 from corpusprep.errors import say
-from corpusprep.experiments.fitted import load, read_description
+from corpusprep.experiments.saved import load, read_description
 from corpusprep.experiments.texts import Texts
 
 SLICE_ROWS = 2_048  # bounds the frozen layers' output, which takes 768 bytes a token or more
@@ -45,7 +47,7 @@ def predict(
 
 def predict_file(model: Path, source: Source, output: Path, device: str) -> int:
     """Return the number of rows."""
-    check_output(output, source_files(source))
+    prepare_output(output, source_files(source))
     records, predictor = read_records(source), Predictor(model, device)
     if predictor.variant.adapt:
         say(f"This detector is adapted to {predictor.variant.test}, and suits texts like those.")
@@ -56,12 +58,14 @@ def predict_file(model: Path, source: Source, output: Path, device: str) -> int:
 class Predictor:
     def __init__(self, folder: Path, device: str) -> None:
         self.device = choose_device(device)
-        self.fitted = load(folder, self.device)
-        self.variant, self.rows = self.fitted.recipe.variant, 0
+        description = read_description(folder)
+        self.fitted = load(folder, description, self.device)
+        self.variant, self.rows = description.recipe.variant, 0
+        self.texts = Texts(pd.DataFrame(), self.device)
         sides = [name for name in self.variant.sides if name in BUILT_IN]
         self.annotators = [load_function(BUILT_IN[name]) for name in sides]
-        if self.variant.input == "emotions":
-            self.annotators.append(_tagging(folder, self.device))
+        if description.tagger:
+            self.annotators.append(_tagging(description.tagger, self.device))
 
     def label(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         with progress_bar("Predicting") as bar:
@@ -76,18 +80,17 @@ class Predictor:
         for annotator in self.annotators:
             records = beside(records, [annotator(records)])
         docs, rows = records.to_pandas().assign(target=True), np.arange(len(records))
-        inputs = self.fitted.recipe.inputs(Texts(docs, self.device))
+        self.texts = self.texts.following(docs)
+        inputs = self.fitted.recipe.inputs(self.texts)
         said = pa.array(rows, mask=is_blank(docs["text"]).to_numpy())
         return pa.table(self.fitted.predict(inputs, rows)).take(said)
 
 
-def _tagging(folder: Path, device: str) -> Callable[[pa.Table], pa.Table]:
+def _tagging(settings: TaggerSettings, device: str) -> Callable[[pa.Table], pa.Table]:
     """A baseline on the eight probabilities needs the very tagger that it was trained with."""
-    from corpusprep.annotators.emotion.settings import TaggerSettings
     from corpusprep.annotators.emotion.tagger import Tagger, emotion_columns
 
-    carried = {"model": str(folder / "tagger")} if (folder / "tagger").is_dir() else {}
-    tagger = Tagger(TaggerSettings(**read_description(folder)["tagger"] | carried), device)
+    tagger = Tagger(settings, device)
 
     def annotate(docs: pa.Table) -> pa.Table:
         scores = tagger.probabilities(docs["text"].to_pylist())

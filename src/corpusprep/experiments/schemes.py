@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from corpusprep.errors import InputError
 from corpusprep.experiments.variants import Variant
 
+LabelsBySplit = dict[str, set[str]]
+
 SMALL_CORPUS = 2_000  # rows; below this, one test split would be too noisy
 FEW_GROUPS = 20  # up to this many, such as PHEME's events, each is left out in turn
 CV_FOLDS = 5
@@ -53,9 +55,34 @@ def scheme(variant: Variant, tested: Outline) -> tuple[str, int]:
     return ("shares", CV_FOLDS) if tested.rows < SMALL_CORPUS else ("share", 1)
 
 
-def check_label_sets(variant: Variant, trained: set[str], tested: set[str]) -> None:
-    if not tested <= trained:
-        raise InputError(
-            f"{variant.train} has the labels {sorted(trained)} and {variant.test} has "
-            f"{sorted(tested)}. Map them onto one set with `labels` under either corpus."
-        )
+def check_label_sets(variant: Variant, trained: LabelsBySplit, tested: LabelsBySplit) -> None:
+    """A label that training lacks is always missed, and most often is another's other spelling."""
+    own_splits = bool(trained.get("train")) and not variant.folds
+    known = trained["train"] if own_splits else _all_labels(trained)
+    holder = f"the train split of {variant.train}" if own_splits else variant.train
+    others = {}
+    if own_splits:
+        scored = ("valid", "test") if variant.test == variant.train else ("valid",)
+        others = {f"its {split} split": trained.get(split, set()) for split in scored}
+    if variant.test != variant.train:
+        others[variant.test] = _all_labels(tested)
+    for name, labels in others.items():
+        if not labels <= known:
+            raise InputError(
+                f"{variant.name}: {holder} has the labels {sorted(known)} and {name} has "
+                f"{sorted(labels)}. Map them onto one set with `labels` in the config, where null "
+                "leaves a label's rows out."
+            )
+
+
+def labels_by_split(labels: Sequence[object], splits: Sequence[object]) -> LabelsBySplit:
+    """Rows without a split come under ""."""
+    found: LabelsBySplit = {}
+    for label, split in zip(labels, splits, strict=True):
+        if isinstance(label, str):
+            found.setdefault(split if isinstance(split, str) else "", set()).add(label)
+    return found
+
+
+def _all_labels(labels: LabelsBySplit) -> set[str]:
+    return {label for found in labels.values() for label in found}

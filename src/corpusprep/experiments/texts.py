@@ -21,11 +21,19 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+LOADED = ("tokenizer", "frozen layers")
+
 
 class Texts:
     def __init__(self, docs: pd.DataFrame, device: str, cache: Path | None = None) -> None:
         self.docs, self.device, self.cache = docs, device, cache
         self.kept: dict[str, tuple[object, Any]] = {}
+
+    def following(self, docs: pd.DataFrame) -> "Texts":
+        """For other documents, with the backbone that is already loaded."""
+        texts = Texts(docs, self.device, self.cache)
+        texts.kept = {kind: self.kept[kind] for kind in LOADED if kind in self.kept}
+        return texts
 
     def remember(self, kind: str, key: object, make: Callable[[], T]) -> T:
         """Keep the latest value of each kind. Fits come sorted, so that is enough."""
@@ -45,20 +53,23 @@ class Texts:
 
     def subwords(self, variant: Variant) -> Inputs:
         """A backbone's tokens, and the output of its frozen layers. Pooled, a text is one token."""
-        from corpusprep.detectors.backbone import tokenize
+        from corpusprep.detectors.backbone import Subwords
         from corpusprep.detectors.frozen import FrozenLayers
 
+        name = variant.backbone or ""
+        key = (view(variant), name, variant.layers, variant.trainable, variant.pooled)
+
         def encode() -> Inputs:
-            tokens = tokenize(variant.backbone or "", self._whole(variant), variant.max_tokens)
+            tokenize = self.remember("tokenizer", key, lambda: Subwords(name, variant.max_tokens))
+            tokens = tokenize(self._whole(variant))
             if variant.trainable == "all":
                 return Inputs(tokens)
+            layers = self.remember("frozen layers", key, lambda: FrozenLayers(variant, self.device))
             # Each corpus apart, so that its states are found again beside any other.
-            layers = FrozenLayers(variant, self.device)
             cut = int((~self.docs["target"]).sum())
             frozen = [s for p in (tokens[:cut], tokens[cut:]) for s in layers.states(p, self.cache)]
             return Inputs([[0]] * len(tokens) if variant.pooled else tokens, frozen=frozen)
 
-        key = (view(variant), variant.backbone, variant.layers, variant.trainable, variant.pooled)
         return self.remember("subwords", key, encode)
 
     def pooled(self, variant: Variant) -> NDArray[np.float16]:

@@ -14,8 +14,9 @@ STEP = "{PYTHON:q} -m corpusprep.workflow.step {params.call:q} {params.files:q} 
 def call(function: str, /, watch: Any = None, **settings: Any) -> Callable[[Any], str]:
     """A rule's `params.call`. Any value may be a function of the wildcards.
 
-    The rule reruns when a setting changes, or `watch`, or the function's code, or any code of ours
-    that it imports.
+    It goes into the job's stamp, so the rule reruns when a setting changes, or `watch`, or the
+    function's code, or any code of ours that it imports. A path belongs in `files`, and a digest of
+    what lies there in `watch`.
     """
 
     def encode(wildcards: Any) -> str:

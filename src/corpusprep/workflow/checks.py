@@ -1,18 +1,23 @@
 """A look at the corpora and the models before any job starts."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpusprep import pretrained
+from corpusprep import hub
 from corpusprep.annotators.emotion.labels import PLUTCHIK
 from corpusprep.annotators.emotion.settings import TaggerSettings, emotion_outputs
-from corpusprep.corpora.read import read_records, source_stamp
+from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import read_tables
 from corpusprep.errors import InputError, list_choices
-from corpusprep.experiments.schemes import Outline, check_label_sets, scheme
+from corpusprep.experiments.schemes import (
+    LabelsBySplit,
+    Outline,
+    check_label_sets,
+    labels_by_split,
+    scheme,
+)
 from corpusprep.experiments.variants import Sweep, Variant
 
 GLANCE_ROWS = 50_000
@@ -22,22 +27,17 @@ GLANCE_ROWS = 50_000
 class Glance:
     outline: Outline
     labels: set[str] | None  # None if the corpus goes on beyond the glance
+    by_split: LabelsBySplit
     has_domains: bool
 
 
-def glance(source: Source, records: Path) -> Glance:
-    """Read a corpus's first rows, which finds a missing column; or `records`, if current."""
+def glance(source: Source, records: Path | None) -> Glance:
+    """Read a corpus's first rows, which finds a missing column; or its saved `records`."""
     columns: dict[str, list[str | None]] = {
         name: [] for name in ("label", "split", "group", "domain")
     }
-    stamp = records.with_suffix(".stamp")
-    current = (
-        records.exists()
-        and stamp.exists()
-        and json.loads(stamp.read_text()) == source_stamp(source)
-    )
     whole = True
-    for table in read_tables(records, list(columns)) if current else read_records(source):
+    for table in read_tables(records, list(columns)) if records else read_records(source):
         for name, values in columns.items():
             values += table[name].to_pylist()
         if len(columns["label"]) > GLANCE_ROWS:
@@ -45,7 +45,8 @@ def glance(source: Source, records: Path) -> Glance:
             break
     labels = set(filter(None, columns["label"])) if whole else None
     outline = Outline.of(columns["label"], columns["split"], columns["group"])
-    return Glance(outline, labels, any(columns["domain"]) or not whole)
+    by_split = labels_by_split(columns["label"], columns["split"])
+    return Glance(outline, labels, by_split, any(columns["domain"]) or not whole)
 
 
 def check_positive(name: str, positive: str | None, seen: Glance) -> None:
@@ -64,7 +65,7 @@ def check_variants(
         emotions = set(emotion_outputs(tagger.model, tagger.labels))
     for model in {model for variant in variants for model in variant.pretrained}:
         if Path(model).is_dir():
-            pretrained.fetch(model, "config.json")
+            hub.model_file(model, "config.json")
     for variant in variants:
         _check_corpora(variant, glances[variant.train], glances[variant.test])
         if "emotions" in variant.sides and not emotions:
@@ -96,7 +97,7 @@ def _check_corpora(variant: Variant, trained: Glance, tested: Glance) -> None:
                 "Name its label column with `label` in the config."
             )
     if trained.labels and tested.labels:
-        check_label_sets(variant, trained.labels, tested.labels)
+        check_label_sets(variant, trained.by_split, tested.by_split)
     if variant.aux == "domain" and not trained.has_domains:
         raise InputError(
             f"{variant.name} needs domains. Name {variant.train}'s column with `domain`."

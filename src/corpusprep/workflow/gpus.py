@@ -1,18 +1,21 @@
 """One card for each job on a workstation. Snakemake counts GPUs, but does not hand them out."""
 
 import os
-import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from importlib.metadata import version
 from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+
+from corpusprep.devices import list_cards
+
+CHOOSE_DEVICE = "from corpusprep.devices import choose_device; print(choose_device())"
 
 
 class Gpus:
@@ -28,7 +31,7 @@ class Gpus:
             return []
         if not (self.workflow.is_main_process and self.workflow.local_exec):
             return None
-        cards = list_cards()
+        cards = usable_cards()
         if cards and "gpu" not in self.workflow.global_resources:
             self.workflow.register_resource("gpu", 1 if ":" in self.device else len(cards))
         return cards
@@ -50,17 +53,14 @@ class Gpus:
         )
 
 
-def list_cards() -> list[str]:
-    """Found without importing torch, which would take seconds."""
-    if version("torch").endswith("+cpu") or not shutil.which("nvidia-smi"):
+def usable_cards() -> list[str]:
+    """Another process tries them, or this one would hold memory on a card for the whole run."""
+    if not (cards := list_cards()):
         return []
-    if "CUDA_VISIBLE_DEVICES" in os.environ:
-        return [
-            card for card in os.environ["CUDA_VISIBLE_DEVICES"].split(",") if card not in ("", "-1")
-        ]
-    query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
-    listed = subprocess.run(query, capture_output=True, text=True, check=False)
-    return listed.stdout.split() if listed.returncode == 0 else []
+    trial = subprocess.run(
+        [sys.executable, "-c", CHOOSE_DEVICE], stdout=subprocess.PIPE, check=False
+    )
+    return cards if trial.stdout.split()[-1:] == [b"cuda"] else []
 
 
 @contextmanager

@@ -1,19 +1,23 @@
 """`corpusprep run`: Snakemake with our settings, one progress bar and a closing summary."""
 
+import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
 from corpusprep.bundle import ROOT
 from corpusprep.config import parse_config, read_yaml
 from corpusprep.devices import core_count
-from corpusprep.errors import InputError
+from corpusprep.errors import InputError, say
 from corpusprep.files import write_json
 from corpusprep.hashing import digest
+from corpusprep.workflow.runs import COMMAND_PID, latest_run
 from corpusprep.workflow.summary import summarize
 
 STEPS_DONE = re.compile(r"(\d+) of (\d+) steps \(")
@@ -41,8 +45,7 @@ def run(
         raise InputError(f"--data: {data} is not a folder.")
     results = (results or config.results.expanduser()).resolve()
     (results / "logs").mkdir(parents=True, exist_ok=True)
-    # Snakemake keeps its record of what ran in its working folder, which therefore follows from
-    # the results folder alone. For ./results it is the one that plain `snakemake` uses.
+    # For ./results, Snakemake's working folder and its targets' names are plain `snakemake`'s.
     directory = results.parent if results.name == "results" else results
     overrides["results"] = str(results.relative_to(directory))
     overrides |= {"data": str(data.resolve())} if data else {}
@@ -61,12 +64,12 @@ def run(
     if cores or not (profile or {"--cores", "-c", "--jobs", "-j", "--profile"} & {*extra}):
         command += ["--cores", str(cores or core_count())]
     if extra:
-        return subprocess.run(command, check=False).returncode
+        with _snakemake(command, results) as process:
+            return process.wait()
 
     log = results / "logs" / "snakemake.log"
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
-    ) as process:
+    piped = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
+    with _snakemake(command, results, **piped) as process:
         steps, explained, lines = _follow(process.stdout or [])
     if steps or not explained or not log.exists():
         log.write_text("".join(lines), "utf-8")
@@ -76,7 +79,28 @@ def run(
         print(
             "".join(lines[-40:]), f"corpusprep: error: a step failed. See {log}.", file=sys.stderr
         )
+    if process.returncode and steps and (results / "report.html").exists():
+        say(f"The report and any scores in {results} may be an earlier run's, until one succeeds.")
     return process.returncode
+
+
+@contextmanager
+def _snakemake(
+    command: list[str], results: Path, **pipes: Any
+) -> Iterator["subprocess.Popen[str]"]:
+    """If the block is interrupted, Snakemake and all its jobs have ended by the time it is left."""
+    # The Slurm plugin queries the cluster as it is imported, for its help text, in a local run too.
+    # An empty config keeps that off the network; hooks.load_plan takes it away again.
+    environment = {"SLURM_CONF": os.devnull, **os.environ, COMMAND_PID: str(os.getpid())}
+    with subprocess.Popen(command, env=environment, text=True, **pipes) as process:
+        try:
+            yield process
+        except BaseException:
+            process.kill()
+            process.wait()
+            if (started := latest_run(results)) and started.pid == os.getpid():
+                started.stop()
+            raise
 
 
 def _follow(output: Iterable[str]) -> tuple[int, bool, list[str]]:

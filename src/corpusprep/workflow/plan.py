@@ -2,31 +2,28 @@
 
 import math
 import os
-import shutil
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from corpusprep.annotation.sides import Work
 from corpusprep.annotation.text import BUILT_IN
+from corpusprep.annotators.emotion.assemble import is_intact
 from corpusprep.annotators.emotion.settings import TaggerSettings
-from corpusprep.bundle import ROOT
 from corpusprep.code import load_function
-from corpusprep.config import Experiment, parse_config, read_yaml
-from corpusprep.corpora.read import source_files
+from corpusprep.config import Experiment, parse_config
+from corpusprep.corpora.read import source_files, source_stamp
 from corpusprep.corpora.records import tidy_label
 from corpusprep.corpora.source import Source
-from corpusprep.devices import choose_device
-from corpusprep.errors import InputError, explain, say
+from corpusprep.errors import InputError, say
 from corpusprep.experiments.variants import Sweep
+from corpusprep.files import protect_inputs, remove
 from corpusprep.workflow import checks
 from corpusprep.workflow.jobs import Job, group_jobs
+from corpusprep.workflow.leftovers import SCORE_TABLES, leftovers, set_aside
 from corpusprep.workflow.locate import locate
+from corpusprep.workflow.runs import RunLock
 
 TINY_MB = 10  # with less input, a step on the CPU takes less time than a place in a queue
 RESERVED = (*BUILT_IN, "splits", "emotions", "tagged")
@@ -35,16 +32,18 @@ RESERVED = (*BUILT_IN, "splits", "emotions", "tagged")
 class Plan:
     def __init__(self, values: Mapping[str, Any], path: Path, starting: bool = False) -> None:
         """`starting` is true in the one process that runs the workflow for real."""
-        self.folder = path.absolute().parent.resolve()
+        self.path, self.folder = path, path.absolute().parent.resolve()
         self.config = config = parse_config(values, path)
         self.shown_config = config.model_dump(
             mode="json", exclude_defaults=True, exclude={"results", "data", "device"}
         )
         self.results = config.results
-        if starting:
-            self._take_lock()
+        self.lock = RunLock(self.results) if starting else None
+        self.known_digests = self.results / "work" / "digests"
+        self.tagger_folder = self.results / "tagger"
         self.data = (self.folder / (config.data or Path()).expanduser()).resolve()
         self.sources = self._locate_corpora(starting)
+        self._source_stamps: dict[str, str] = {}
         self.tagger = self._nearby_tagger(config.tagger.settings()) if config.tagger else None
 
         for name in config.annotators.keys() & set(RESERVED):
@@ -74,7 +73,9 @@ class Plan:
 
     def check(self) -> None:
         """Stop at whatever would fail later, and say how much there is to do."""
-        glances = {n: checks.glance(s, self.works[n].records) for n, s in self.sources.items()}
+        earlier = leftovers(self.results, self.experiments)
+        protect_inputs([*self._outputs(), *earlier], self._inputs())
+        glances = {n: checks.glance(s, self._current_records(n)) for n, s in self.sources.items()}
         sweeps = self.sweeps
         for name, glance in glances.items():
             checks.check_positive(name, self.positives[name], glance)
@@ -87,6 +88,19 @@ class Plan:
         say(
             f"Planned: {len(self.sources)} corpora, {len(sweeps)} variants, {fits:,} fits.{without}"
         )
+        if self.lock:
+            set_aside(self.results, earlier)
+            if self.ships_tagger and not is_intact(self.tagger_folder):
+                remove(self.tagger_folder)
+
+    @property
+    def ships_tagger(self) -> bool:
+        return bool(self.tagger and not self.tagger.model)
+
+    def source_stamp(self, corpus: str) -> str:
+        if corpus not in self._source_stamps:
+            self._source_stamps[corpus] = source_stamp(self.sources[corpus], self.known_digests)
+        return self._source_stamps[corpus]
 
     def side_files(self, corpus: str, *sides: str) -> list[Path]:
         work = self.works[corpus]
@@ -102,6 +116,30 @@ class Plan:
         """The other corpora on which detectors trained on this one are tested."""
         variants = [sweep.variant for sweep in self.sweeps]
         return sorted({v.test for v in variants if v.train == corpus} - {corpus})
+
+    def _current_records(self, corpus: str) -> Path | None:
+        records = self.works[corpus].records
+        stamp = records.with_suffix(".stamp")
+        current = stamp.exists() and stamp.read_text("utf-8") == self.source_stamp(corpus)
+        return records if current and records.exists() else None
+
+    def _inputs(self) -> list[Path]:
+        models = [model for sweep in self.sweeps for model in sweep.variant.pretrained]
+        models += [self.tagger.model or self.tagger.base] if self.tagger else []
+        code = [function.rpartition(":")[0] for function in self.annotators.values()]
+        corpora = [file for source in self.sources.values() for file in source_files(source)]
+        return [self.path, *map(Path, [*models, *code]), *corpora]
+
+    def _outputs(self) -> list[Path]:
+        """The files that a run writes for its user, and the folders that it replaces whole."""
+        names = ["report.html", "exhibits", *SCORE_TABLES]
+        for corpus in self.sources:
+            names += [f"corpora/{corpus}.parquet", f"audits/{corpus}.json"]
+            names += [f"work/corpora/{corpus}"]
+        for experiment in self.experiments:
+            names += [f"predictions/{experiment}.parquet", f"models/{experiment}"]
+        outputs = [self.results / name for name in names]
+        return [*outputs, self.tagger_folder] if self.ships_tagger else outputs
 
     def _locate_corpora(self, starting: bool) -> dict[str, Source]:
         downloads, corpora = (self.results / "downloads").absolute(), self.config.corpora
@@ -132,48 +170,6 @@ class Plan:
         module, _, function = name.rpartition(":")
         return f"{self._nearby(module) if module.endswith('.py') else module}:{function}"
 
-    def _take_lock(self) -> None:
-        """Unlike Snakemake's own, this lock ends with its process, so a killed run leaves none."""
-        (self.results / "work").mkdir(parents=True, exist_ok=True)
-        self.lock = FileLock(self.results / "work" / "run.lock")
-        try:
-            self.lock.acquire(timeout=0)
-        except Timeout as error:
-            raise InputError(
-                f"Another run is writing to {self.results.absolute()}. Wait for it, or stop it."
-            ) from error
-        for leftover in list(self.results.rglob(".*.partial")):
-            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink(missing_ok=True)
-
 
 def _megabytes(source: Source) -> float:
     return sum(file.stat().st_size for file in source_files(source)) / 2**20
-
-
-def load_plan(workflow: Any) -> Plan:
-    """For the Snakefile. A user's config replaces the demo's, where `configfile:` would merge."""
-    paths = [Path(path) for path in workflow.overwrite_configfiles or [ROOT / "config.yaml"]]
-    main = workflow.is_main_process
-    with _explained():
-        values = {key: value for path in paths for key, value in read_yaml(path).items()}
-        values |= workflow.config_settings.config
-        plan = Plan(values, paths[0], main and not workflow.output_settings.dryrun)
-        if main:
-            plan.check()
-    return plan
-
-
-def check_device(workflow: Any, device: str) -> None:
-    """For `onstart`, by when it is known whether the jobs run on this machine."""
-    if workflow.local_exec and device != "auto":
-        with _explained():
-            choose_device(device)
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except (InputError, OSError) as error:
-        print(explain(error), file=sys.stderr, flush=True)
-        os._exit(2)  # Snakemake would dress any exception, even SystemExit, in a traceback

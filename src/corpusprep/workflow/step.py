@@ -1,7 +1,7 @@
 """What every rule runs: `python -m corpusprep.workflow.step CALL FILES LOG`.
 
 CALL names a function and its settings, and FILES its paths, both as JSON. They are apart because
-Snakemake reruns a rule when the first changes, and does not track the second.
+a rule reruns when the first changes, and the second may change as folders move.
 """
 
 import json

@@ -9,16 +9,17 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save_file
 
-from corpusprep import pretrained
+from corpusprep import hub
 from corpusprep.bundle import MINILM, TAGGER_WEIGHTS
 from corpusprep.errors import InputError
 from corpusprep.files import atomic, write_json
 from corpusprep.hashing import file_digest
 
 WORDS = "embeddings.word_embeddings.weight"
+MANIFEST = "assembled.digest"  # of the other files, as they were written
 
 
 def assemble(output: Path, base: str = MINILM, weights: Path = TAGGER_WEIGHTS) -> None:
@@ -33,25 +34,35 @@ def assemble(output: Path, base: str = MINILM, weights: Path = TAGGER_WEIGHTS) -
         save_file(tensors, folder / "model.safetensors", {"format": "pt"})
         write_json(config, folder / "config.json")
         for name in ("tokenizer.json", "tokenizer_config.json"):
-            shutil.copyfile(pretrained.fetch(base, name), folder / name)
+            shutil.copyfile(hub.model_file(base, name), folder / name)
+        (folder / MANIFEST).write_text(hub.identity(str(folder)))
+
+
+def is_intact(folder: Path) -> bool:
+    manifest = folder / MANIFEST
+    return manifest.exists() and manifest.read_bytes() == hub.identity(str(folder)).encode()
 
 
 def assembled(base: str) -> Path:
-    """The shipped tagger's folder in the user's cache, made on first use."""
+    """The shipped tagger's folder in the user's cache, made on first use and after any damage."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "corpusprep")
     folder = cache / f"tagger-{file_digest(TAGGER_WEIGHTS)[:16]}"
-    if not folder.exists():
+    if not is_intact(folder):
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(cache / "lock"):
-            if not folder.exists():
+            if not is_intact(folder):
                 assemble(folder, base)
     return folder
 
 
 def word_embeddings(base: str) -> NDArray[np.float16]:
-    with safe_open(pretrained.fetch(base, "model.safetensors"), "np") as file:
-        names = file.keys()
-        return np.asarray(file.get_tensor(WORDS) if WORDS in names else [], np.float16)
+    path = hub.model_file(base, "model.safetensors")
+    try:
+        with safe_open(path, "np") as file:
+            names = file.keys()
+            return np.asarray(file.get_tensor(WORDS) if WORDS in names else [], np.float16)
+    except SafetensorError as error:
+        raise InputError(f"{path} is damaged ({error}). Delete it, and fetch it again.") from error
 
 
 def words_digest(words: NDArray[np.float16]) -> str:

@@ -18,7 +18,7 @@ from safetensors.numpy import load_file
 
 from corpusprep.annotators.emotion.assemble import WORDS
 from corpusprep.annotators.emotion.windows import Window
-from corpusprep.batching import Rows, budget_batches
+from corpusprep.batching import Rows, unpadded_batches
 from corpusprep.devices import core_count
 
 Floats = NDArray[np.float32]
@@ -43,10 +43,8 @@ class Int8Runtime:
 
     def __call__(self, windows: Sequence[Window]) -> tuple[Floats, Floats]:
         """Return logits (windows, 8) and embeddings (windows, dim)."""
-        lengths = np.array([len(window) for window in windows])
-        # A batch holds windows of one length, so there is neither padding nor a mask.
-        groups = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
-        batches = [g[rows] for g in groups for rows in budget_batches(lengths[g], BATCH_TOKENS)]
+        # Without padding, the graph needs no mask.
+        batches = unpadded_batches([len(window) for window in windows], BATCH_TOKENS)
 
         def run(rows: Rows) -> Any:
             ids = np.array([windows[row] for row in rows])

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from corpusprep import pretrained
+from corpusprep import hub
 from corpusprep.annotators.emotion.labels import EKMAN, PLUTCHIK
 from corpusprep.bundle import MINILM
 from corpusprep.errors import InputError, list_choices
@@ -27,7 +27,13 @@ class TaggerSettings:
 
 
 def read_config(model: str) -> dict[str, Any]:
-    return dict(json.loads(pretrained.fetch(model, "config.json").read_text("utf-8")))
+    path = hub.model_file(model, "config.json")
+    try:
+        return dict(json.loads(path.read_text("utf-8")))
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"The model {model} has no readable config.json ({error}). Copy the whole folder again."
+        ) from error
 
 
 def emotion_outputs(model: str, labels: dict[str, str]) -> dict[str, list[int]]:

@@ -2,35 +2,39 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from corpusprep import pretrained
-from corpusprep.annotators.emotion.assemble import assembled
+from corpusprep import hub
+from corpusprep.annotators.emotion.assemble import MANIFEST, assembled, is_intact
 from corpusprep.annotators.emotion.labels import EKMAN, PLUTCHIK
 from corpusprep.annotators.emotion.settings import TaggerSettings, emotion_outputs, read_config
-from corpusprep.annotators.emotion.windows import Window, Windows
+from corpusprep.annotators.emotion.windows import Encode, Window, Windows, encoder
+from corpusprep.bundle import MINILM, MINILM_REVISION
 from corpusprep.devices import choose_device
-from corpusprep.hashing import digest, file_digest
+from corpusprep.errors import InputError, first_line
 
 Floats = NDArray[np.float32]
+Runtime = Callable[[Sequence[Window]], tuple[Floats, Floats]]  # to logits and embeddings
 
 # Texts tokenized at a time: a second or two of work for a CPU, and enough to fill a GPU.
 CPU_CHUNK, GPU_CHUNK = 1_024, 8_192
 
 
 class Tagger:
-    runtime: Callable[[Sequence[Window]], tuple[Floats, Floats]]
+    runtime: Runtime
 
     def __init__(self, settings: TaggerSettings = TaggerSettings(), device: str = "auto") -> None:
         device = choose_device(device)
         model = settings.model or str(assembled(settings.base))
-        self.settings = replace(settings, model=model)
+        folder = hub.model_folder(model)
+        if settings.model and (folder / MANIFEST).exists() and not is_intact(folder):
+            raise InputError(f"The tagger in {model} is damaged. Copy the whole folder again.")
         config = read_config(model)
         ours = config.get("corpusprep")
         self.outputs = emotion_outputs(model, settings.labels)
@@ -39,25 +43,25 @@ class Tagger:
         self.chunk = CPU_CHUNK if device == "cpu" else GPU_CHUNK
 
         if ours and settings.int8 and device == "cpu":
-            from corpusprep.annotators.emotion.int8 import Int8Runtime
-
-            self.runtime, precision = Int8Runtime(Path(model), config), "int8"
-            tokenizer, size = Tokenizer.from_file(f"{model}/tokenizer.json"), ours["window"]
+            self.runtime, encode = _load_int8(folder, config)
+            precision, size = "int8", ours["window"]
         else:
             from corpusprep.annotators.emotion.classifier import TorchRuntime
 
             self.runtime = runtime = TorchRuntime(model, device, settings.embeddings)
-            precision = str(runtime.model.dtype).removeprefix("torch.")
-            tokenizer = runtime.tokenizer.backend_tokenizer
+            precision, encode = runtime.precision, runtime.encode
             size = ours["window"] if ours else min(128, runtime.limit)
-        self.windows = Windows(tokenizer, size, settings.max_tokens)
+        self.windows = Windows(encode, size, settings.max_tokens)
+        # All that decides a text's scores, and nothing that changes when a folder moves.
         self.identity = {
-            "model": "corpusprep" if ours else model,
-            "files": _files_digest(model),
+            "model": "corpusprep" if ours else Path(model).name,
+            "files": hub.identity(model),
             "precision": precision,
             "max_tokens": settings.max_tokens,
             "labels": settings.labels,
         }
+        base = {"base": f"{MINILM}@{MINILM_REVISION}"} if ours else {}
+        self.provenance = self.identity | base
 
     def probabilities(self, texts: Sequence[str]) -> Floats:
         """Shape (texts, 8), in the order of PLUTCHIK; NaN for an emotion that the model lacks."""
@@ -113,7 +117,13 @@ def emotion_columns(scores: Floats, with_embeddings: bool = False) -> dict[str, 
     return columns
 
 
-def _files_digest(model: str) -> str:
-    """Of the weights, the config and the tokenizer: a change to any of them changes the scores."""
-    files = sorted(pretrained.fetch(model, "config.json").parent.iterdir())
-    return digest([file_digest(file) for file in files if file.suffix in pretrained.MODEL_FILES])
+def _load_int8(folder: Path, config: dict[str, Any]) -> tuple[Runtime, Encode]:
+    from corpusprep.annotators.emotion.int8 import Int8Runtime
+
+    try:
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        return Int8Runtime(folder, config), encoder(tokenizer)
+    except Exception as error:  # tokenizers raises nothing more exact
+        raise InputError(
+            f"The tagger in {folder} is damaged ({first_line(error)}). Copy the whole folder again."
+        ) from error

@@ -10,19 +10,21 @@ import pyarrow.parquet as pq
 
 from corpusprep.annotators.emotion.labels import PLUTCHIK
 from corpusprep.annotators.emotion.tagger import Floats, Tagger
-from corpusprep.code import source_digest
 from corpusprep.files import atomic
 from corpusprep.hashing import Keys, digest, text_keys
 
+# Part of the cache's name. Give it a new value whenever the same tagger and settings give a text
+# other scores, and never otherwise: users then tag every text again. A test holds it to the scores.
+TAGS_VERSION = "87ac54a8c9b10094"
 SAVE_EVERY = 8_192  # texts: the most that a killed job loses
 
 
-class Memory:
+class TagCache:
     """The scores of the texts with these `keys`, as far as any run with this tagger saved them."""
 
     def __init__(self, tagger: Tagger, folder: Path, keys: Keys) -> None:
         self.tagger = tagger
-        self.folder = folder / digest([tagger.identity, tagger.embeddings, source_digest(__name__)])
+        self.folder = folder / digest([tagger.identity, tagger.embeddings, TAGS_VERSION])
         self.keys = np.unique(keys)
         self.known = np.zeros(len(self.keys), bool)
         self.scores = np.full((len(self.keys), len(PLUTCHIK)), np.nan, np.float32)
@@ -32,7 +34,9 @@ class Memory:
                 saved = file.read(["key"])["key"].to_numpy()
                 if self._find(saved)[1].any():
                     scores = file.read(["scores"])["scores"].combine_chunks().flatten().to_numpy()
-                    self._remember(saved, scores.reshape(len(saved), -1))
+                    scores = scores.reshape(len(saved), -1)
+                    tagged = ~np.isnan(scores).all(axis=1)
+                    self._remember(saved[tagged], scores[tagged])
 
     def score(self, texts: Sequence[str], advance: Callable[[int], object]) -> Floats:
         """Return a row for each text, NaN for a blank one, and call `advance` as rows get done."""

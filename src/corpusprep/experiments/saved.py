@@ -1,0 +1,138 @@
+"""A trained detector's folder: detector.json, the weights, and any model that came from a folder.
+
+Format 3 recorded no backbone's revision, and kept a baseline in model.skops.
+"""
+
+import json
+import shutil
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+from zipfile import BadZipFile
+
+from pydantic import TypeAdapter, ValidationError
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from corpusprep import hub
+from corpusprep.annotators.emotion.assemble import MANIFEST
+from corpusprep.annotators.emotion.settings import TaggerSettings
+from corpusprep.detectors.baselines import Baseline, as_arrays, from_arrays
+from corpusprep.detectors.settings import BASELINES, MODELS
+from corpusprep.detectors.skops_files import read_classifier
+from corpusprep.errors import InputError, first_line
+from corpusprep.experiments.fitted import Fitted
+from corpusprep.experiments.recipe import Recipe
+from corpusprep.files import atomic, write_json
+
+FORMAT_VERSION = 4
+READABLE_VERSIONS = (3, 4)
+
+
+@dataclass(frozen=True)
+class Description:
+    """What detector.json holds."""
+
+    format_version: int
+    recipe: Recipe
+    tagger: TaggerSettings | None  # for a baseline on the emotions alone
+    shape: dict[str, int] | None = None  # of the network
+    pinned_backbone: str | None = None  # NAME@COMMIT, if it came from the hub
+
+
+def save(fitted: Fitted, path: Path, tagger: TaggerSettings | None = None) -> None:
+    description = Description(FORMAT_VERSION, fitted.recipe, None)
+    with atomic(path) as folder:
+        folder.mkdir()
+        if fitted.baseline is not None:
+            save_file(asdict(fitted.baseline), folder / "baseline.safetensors")
+        if fitted.detector is not None:
+            fitted.detector.save_trained(folder / "model.safetensors")
+            description = replace(description, shape=asdict(fitted.detector.shape))
+        if backbone := fitted.recipe.variant.backbone:
+            pinned = _keep_model(backbone, folder / "backbone")
+            description = replace(description, pinned_backbone=pinned)
+        if tagger and tagger.model:
+            pinned = _keep_model(tagger.model, folder / "tagger")
+            description = replace(description, tagger=replace(tagger, model=pinned or tagger.model))
+        write_json(asdict(description), folder / "detector.json")
+
+
+def _keep_model(model: str, copy: Path) -> str | None:
+    """A model from a folder travels along. For one from the hub, return its pinned name."""
+    if not Path(model).is_dir():
+        return hub.pinned(model)
+    copy.mkdir()
+    for file in [*hub.model_files(Path(model)), *Path(model).glob(MANIFEST)]:
+        shutil.copyfile(file, copy / file.name)
+    return None
+
+
+def read_description(folder: Path) -> Description:
+    path = folder / "detector.json"
+    try:
+        values = dict(json.loads(path.read_text("utf-8")))
+    except (OSError, ValueError, TypeError) as error:
+        inside = sorted(str(found.parent) for found in folder.glob("*/detector.json"))
+        raise InputError(
+            f"{folder} holds no readable detector.json. Give a folder such as "
+            f"{inside[0] if inside else 'results/models/EXPERIMENT/VARIANT'}."
+        ) from error
+    if (version := values.get("format_version")) not in READABLE_VERSIONS:
+        raise InputError(
+            f"{folder} is in format {version}, and this corpusprep opens formats "
+            f"{READABLE_VERSIONS[0]} to {FORMAT_VERSION}. For a later one, upgrade corpusprep."
+        )
+    try:
+        description = TypeAdapter(Description).validate_python(values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"]))
+        raise _damaged(path, f"{place}: {problem['msg']}") from error
+    # A default in place of a lost key would change the predictions without a word.
+    recipe = description.recipe
+    for part, stored in ((recipe, values["recipe"]), (recipe.variant, values["recipe"]["variant"])):
+        if lost := [field.name for field in fields(part) if field.name not in stored]:
+            raise _damaged(path, f"it lacks {', '.join(lost)}")
+    if recipe.variant.model not in MODELS:
+        raise _damaged(path, f"there is no model {recipe.variant.model!r}")
+    if recipe.variant.input == "emotions" and description.tagger is None:
+        raise _damaged(path, "it lacks tagger")
+    if description.tagger and (folder / "tagger").is_dir():
+        carried = replace(description.tagger, model=str(folder / "tagger"))
+        return replace(description, tagger=carried)
+    return description
+
+
+def load(folder: Path, description: Description, device: str) -> Fitted:
+    variant = description.recipe.variant
+    if (folder / "backbone").is_dir():
+        variant = replace(variant, backbone=str(folder / "backbone"))
+    elif description.pinned_backbone:
+        variant = replace(variant, backbone=description.pinned_backbone)
+    elif variant.backbone and description.format_version > 3:
+        raise _damaged(folder, "it lacks its backbone")
+    recipe = replace(description.recipe, variant=variant)
+    if variant.model in BASELINES:
+        return Fitted(recipe, None, _load_baseline(folder, description, variant.model))
+
+    from corpusprep.detectors.detector import Detector, Shape
+
+    if set(description.shape or {}) != {field.name for field in fields(Shape)}:
+        raise _damaged(folder / "detector.json", "it lacks shape")
+    detector = Detector(variant, Shape(**description.shape or {}))
+    detector.load_trained(folder / "model.safetensors")
+    baseline = _load_baseline(folder, description, "logreg") if variant.blend else None
+    return Fitted(recipe, detector.to(device), baseline)
+
+
+def _load_baseline(folder: Path, description: Description, model: str) -> Baseline:
+    skops = description.format_version == 3
+    path = folder / ("model.skops" if skops else "baseline.safetensors")
+    try:
+        return as_arrays(model, read_classifier(path)) if skops else from_arrays(load_file(path))
+    except (OSError, BadZipFile, SafetensorError, LookupError, TypeError, AttributeError) as error:
+        raise _damaged(path, first_line(error)) from error
+
+
+def _damaged(path: Path, problem: str) -> InputError:
+    return InputError(f"{path} is damaged ({problem}). Copy the detector's whole folder again.")

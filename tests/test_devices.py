@@ -1,0 +1,157 @@
+"""As much of the GPU paths as can be checked without a GPU."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from benchmarks.synthetic import WORDS, texts
+from corpusprep import InputError, TaggerSettings, devices
+from corpusprep.annotators.emotion import classifier
+from corpusprep.annotators.emotion.tagger import Tagger
+from corpusprep.detectors import trainer
+from corpusprep.detectors.backbone import Subwords
+from corpusprep.detectors.detector import Detector, Shape
+from corpusprep.detectors.frozen import FrozenLayers
+from corpusprep.detectors.inputs import Inputs
+from corpusprep.detectors.settings import BRANCHES, WITH_BACKBONE, Settings
+from corpusprep.workflow.gpus import usable_cards
+
+without_cuda = pytest.mark.skipif(torch.cuda.is_available(), reason="it needs a torch that fails")
+
+
+@pytest.fixture
+def card(tmp_path, monkeypatch):
+    """A pretend nvidia-smi lists one card."""
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho GPU-a\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(devices, "version", lambda _: "2.13.0")
+    devices._best_device.cache_clear()
+    yield
+    devices._best_device.cache_clear()
+
+
+def test_a_listed_card_without_kernels_falls_back_with_advice(card, monkeypatch, capsys):
+    def no_kernels(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available\nand more")
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch, "ones", no_kernels)
+    assert devices.choose_device() == "cpu"
+    said = capsys.readouterr().err
+    assert "Using the CPU" in said and "no kernel image" in said and "pip install" in said
+    with pytest.raises(InputError, match=r"no kernel image.*pip install"):
+        devices.choose_device("cuda")
+
+
+@without_cuda
+def test_the_workflow_does_not_queue_its_jobs_for_a_card_that_fails(card, capfd):
+    assert (devices.list_cards(), usable_cards()) == (["GPU-a"], [])
+    assert "Using the CPU" in capfd.readouterr().err
+
+
+def test_a_card_that_works_is_taken_without_cudnns_attention(card, monkeypatch):
+    monkeypatch.setattr(torch, "ones", lambda shape, device: torch.zeros(shape))
+    torch.backends.cuda.enable_cudnn_sdp(True)
+    assert devices.choose_device() == "cuda"
+    assert not torch.backends.cuda.cudnn_sdp_enabled()
+
+
+@without_cuda
+def test_apple_silicon_takes_the_cpu_unless_told(card, monkeypatch, capsys):
+    monkeypatch.setattr(devices, "list_cards", list)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert (devices.choose_device(), devices.choose_device("mps")) == ("cpu", "mps")
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("share", "cores"), [("4,2", 4), (" 2 ", 2), ("64", 6), ("", 6), ("0", 6), ("many", 6)]
+)
+def test_the_core_count_keeps_to_the_quota_and_the_jobs_share(monkeypatch, share, cores):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 6)
+    monkeypatch.setenv("OMP_NUM_THREADS", share)
+    assert devices.core_count() == cores
+
+
+def every_loss(tiny_model, model, kind="bert", trainable=2):
+    """A detector and a task with the label, an auxiliary task and an adversary."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=200)
+    sample = [" ".join([WORDS[label], *rng.choice(WORDS[2:60], 4 + label)]) for label in labels]
+    tokens = Subwords(tiny_model(kind), 32)(sample)
+    backbone = tiny_model(kind) if model in WITH_BACKBONE else None
+    weights = {"aux_weight": 0.2, "adversary_weight": 0.1, "learning_rate": 2e-3}
+    settings = Settings(
+        model=model, backbone=backbone, trainable=trainable, routing=3, adapt=True, **weights
+    )
+    frozen = (
+        FrozenLayers(settings, "cpu").states(tokens) if backbone and trainable != "all" else None
+    )
+    inputs = Inputs(tokens, np.zeros((200, 1), np.float32), frozen)
+    torch.manual_seed(0)
+    detector = Detector(settings, Shape(2, words=4_000, features=1, aux_classes=2))
+    train, valid, target = np.split(np.arange(200), [130, 170])
+    aux = np.eye(2, dtype=np.float32)[labels]
+    return detector, trainer.Task(inputs, train, labels[train], valid, labels[valid], target, aux)
+
+
+# `han` counts its sentences, which takes values, and the meta device holds none.
+@pytest.mark.parametrize("model", [model for model in BRANCHES if model != "han"])
+def test_no_tensor_of_a_loss_is_left_on_the_cpu(tiny_model, model, monkeypatch):
+    detector, task = every_loss(tiny_model, model)
+    # transformers looks at a mask's values to see if it can be dropped, unless it is being traced.
+    monkeypatch.setattr("transformers.masking_utils.is_tracing", lambda *_: True)
+    training = trainer._Trainer(detector.to("meta"), task)
+    training.guesses = task.aux
+    training.loss(np.arange(8), task.unlabelled[:8], step=1).backward()
+    gradients = [p.grad for p in detector.parameters() if p.requires_grad]
+    assert {gradient.device.type for gradient in gradients} == {"meta"}
+
+    monkeypatch.setattr(training, "class_weights", torch.ones(2))
+    with pytest.raises(RuntimeError, match="device"):
+        training.loss(np.arange(8), task.unlabelled[:8], step=1)
+
+
+@pytest.mark.parametrize(
+    ("model", "kind", "mixed"),
+    [
+        *((model, "bert", True) for model in BRANCHES if model in WITH_BACKBONE),
+        ("transformer", "roberta", True),
+        ("transformer", "deberta", False),
+    ],
+)
+def test_a_step_in_bfloat16_is_near_the_exact_one(tiny_model, model, kind, mixed, monkeypatch):
+    detector, task = every_loss(tiny_model, model, kind, "all")
+    monkeypatch.setattr(trainer, "has_bfloat16", lambda device: True)
+    training = trainer._Trainer(detector, task)
+    assert training.mixed == mixed
+    exact = training.loss(np.arange(32), task.unlabelled, step=1).item()
+    with training.autocast(training.mixed):
+        rounded = training.loss(np.arange(32), task.unlabelled, step=1).item()
+    assert rounded == pytest.approx(exact, abs=0.02)
+    assert (rounded != exact) == mixed
+    training.run_epoch(0, seed=0)
+    assert all(weight.isfinite().all() for weight in detector.parameters())
+
+
+def test_a_text_that_overflows_half_precision_is_tagged_again_in_full(
+    tiny_model, tmp_path, monkeypatch
+):
+    folder = shutil.copytree(tiny_model(), tmp_path / "model")
+    weights, lines = load_file(folder / "model.safetensors"), ["gigi", "baba dede", *texts(5, 4)]
+    baba = Subwords(str(folder), 8)(["baba"])[0][1]
+    weights["bert.embeddings.word_embeddings.weight"][baba] *= 1e7
+    save_file(weights, folder / "model.safetensors", {"format": "pt"})
+    exact = Tagger(TaggerSettings(str(folder)), "cpu").probabilities(lines)
+
+    monkeypatch.setitem(classifier.PRECISIONS, "cpu", "float16")
+    halved = Tagger(TaggerSettings(str(folder)), "cpu")
+    assert halved.identity["precision"] == "float16"
+    assert np.isnan(halved.runtime._run_all(halved.windows(lines)[0])[0][1]).all()
+    np.testing.assert_allclose(halved.probabilities(lines), exact, atol=0.01)
