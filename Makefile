@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: run test test-cluster test-gpu bench bench-gpu lock
+.PHONY: run test test-bounds test-cluster test-gpu bench bench-gpu lock
 
 run: $(INSTALLED)
 	$(BIN)/corpusprep run config.yaml
@@ -12,6 +12,15 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+# The tests again, on the oldest version of each dependency that pyproject.toml allows. torch stays
+# as it is locked, since its older builds for Linux bring gigabytes of CUDA.
+test-bounds:
+	$(PYTHON) -m venv --clear .venv-bounds
+	sed -nE '/"torch/d; s/^    "([a-z0-9-]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > .venv-bounds/pins
+	grep '^torch==' requirements.lock >> .venv-bounds/pins
+	.venv-bounds/bin/pip install --quiet --constraint .venv-bounds/pins --editable '.[dev]'
+	.venv-bounds/bin/pytest
 
 test-cluster: $(INSTALLED)
 	tests/cluster/with-slurm $(BIN)/pytest tests/cluster
