@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks import samples
+from benchmarks.rivals.emotions import DISTILROBERTA
 from benchmarks.timing import (
     print_comparison,
     print_comparison_header,
@@ -15,6 +16,8 @@ from benchmarks.timing import (
     print_row,
     process,
 )
+from corpusprep.annotators.emotion.assemble import assembled
+from corpusprep.bundle import MINILM
 
 # The script needs an hour for all of the seven corpora. It gets a share of our rows, and its time
 # after start-up is multiplied.
@@ -30,14 +33,18 @@ def in_full(data, rounds, folder):
     posts.sample(frac=1, random_state=0).to_csv(ours, index=False)
     posts[THEIR_SHARE // 2 :: THEIR_SHARE].to_csv(theirs, index=False)
 
+    models = {"the same weights": assembled(MINILM), "distilroberta-base": DISTILROBERTA}
+
     def one_round():
-        whole, working = process("benchmarks.rivals.emotions", theirs, output)
-        yield whole + float(working) * (THEIR_SHARE - 1)
+        for model in models.values():
+            whole, working = process("benchmarks.rivals.emotions", theirs, output, model)
+            yield whole + float(working) * (THEIR_SHARE - 1)
         yield process("corpusprep", "annotate", ours, "-o", output, "--device", "cpu")[0]
 
-    times = zip(*([*one_round()] for _ in range(rounds)), strict=True)
+    *their_times, our_times = zip(*([*one_round()] for _ in range(rounds)), strict=True)
     work = f"Features and emotions of {len(posts):,} texts from the seven corpora"
-    print_comparison(work, "The script, then `pipeline`", *times)
+    for name, times in zip(models, their_times, strict=True):
+        print_comparison(work, f"The script, then `pipeline` with {name}", times, our_times)
 
 
 def after_a_change(texts, rounds, folder):

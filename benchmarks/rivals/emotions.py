@@ -1,4 +1,4 @@
-"""The usual script, then `pipeline`: IN.csv OUT.parquet. Prints the seconds after start-up."""
+"""The usual script, then `pipeline`: IN.csv OUT.parquet MODEL. Prints its seconds of work."""
 
 import sys
 import time
@@ -11,7 +11,9 @@ from benchmarks.rivals.features import annotated
 DISTILROBERTA = "distilbert/distilroberta-base"
 
 if __name__ == "__main__":
-    pipeline = transformers.pipeline("text-classification", DISTILROBERTA, device="cpu")
+    pipeline = transformers.pipeline(
+        "text-classification", sys.argv[3], device="cpu", dtype="float32"
+    )
     started = time.perf_counter()
     posts = annotated(sys.argv[1])
     answers = pipeline(list(posts["text"]), batch_size=4, truncation=True, max_length=256)

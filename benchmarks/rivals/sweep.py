@@ -13,15 +13,20 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
+# As corpusprep has them for a corpus of PHEME's size.
+EMBEDDING, BATCH, RATE = 32, 128, 8e-3
+
 
 class Model(nn.Module):
     def __init__(self, kind, words, emotions):
         super().__init__()
         self.kind, size = kind, {"lstm": 100, "cnn": 32}[kind]
-        self.embedding = nn.Embedding(words, 100, padding_idx=0)
+        self.embedding = nn.Embedding(words, EMBEDDING, padding_idx=0)
         nn.init.normal_(self.embedding.weight[1:], std=0.1)
         lstm = kind == "lstm"
-        self.encoder = nn.LSTM(100, size, batch_first=True) if lstm else nn.Conv1d(100, size, 5)
+        self.encoder = (
+            nn.LSTM(EMBEDDING, size, batch_first=True) if lstm else nn.Conv1d(EMBEDDING, size, 5)
+        )
         self.dropout = nn.Dropout(0.2)
         self.label, self.emotion = nn.Linear(size, 2), nn.Linear(size, emotions)
 
@@ -38,9 +43,9 @@ class Model(nn.Module):
 def fit(posts, ids, kind, emotion, alpha, epochs):
     labels, emotions = (torch.tensor(pd.factorize(posts[c])[0]) for c in ("label", emotion))
     train, valid = (torch.tensor((posts["split"] == s).tolist()) for s in ("train", "valid"))
-    batches = DataLoader(TensorDataset(ids[train], labels[train], emotions[train]), 32, True)
+    batches = DataLoader(TensorDataset(ids[train], labels[train], emotions[train]), BATCH, True)
     model = Model(kind, int(ids.max()) + 1, int(emotions.max()) + 1)
-    optimizer, cost, best = torch.optim.Adam(model.parameters()), nn.CrossEntropyLoss(), 0
+    optimizer, cost, best = torch.optim.Adam(model.parameters(), RATE), nn.CrossEntropyLoss(), 0
     for _ in range(epochs):
         model.train()
         for batch, label, feeling in batches:
