@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: run test test-bounds test-cluster test-gpu bench bench-gpu lock
+.PHONY: run test test-bounds test-cluster test-gpu fuzz bench bench-gpu lock
 
 run: $(INSTALLED)
 	$(BIN)/corpusprep run config.yaml
@@ -24,6 +24,10 @@ test-bounds:
 
 test-cluster: $(INSTALLED)
 	tests/cluster/with-slurm $(BIN)/pytest tests/cluster
+
+fuzz: $(INSTALLED)
+	$(BIN)/pip install --quiet --target .venv-fuzz --upgrade atheris
+	PYTHONPATH=.venv-fuzz $(BIN)/python tests/fuzz/fuzz.py
 
 # DATA=DIR uses the papers' corpora; without it the texts are generated.
 bench: $(INSTALLED)

@@ -9,7 +9,9 @@ rule all:
         [RESULTS / "corpora" / f"{corpus}.parquet" for corpus in plan.sources],
         [RESULTS / "audits" / f"{corpus}.json" for corpus in plan.sources],
         [RESULTS / "models" / experiment for experiment in plan.experiments],
-        [RESULTS / "metrics.csv"] if plan.experiments else [],
+        [RESULTS / "predictions" / f"{experiment}.parquet" for experiment in plan.experiments],
+        [RESULTS / name for name in SCORE_TABLES if plan.experiments],
+        RESULTS / "exhibits",
         ASSEMBLED,
         RESULTS / "report.html",
 

@@ -80,10 +80,10 @@ def test_an_untouched_file_is_not_read_again_and_a_disguised_edit_is_seen(tmp_pa
     ["import words.lists", "from words.lists import A", "from words import lists", "import words"],
 )
 def test_code_counts_with_all_that_it_imports_and_without_its_comments(tmp_path, line):
-    def digest(name, value):
+    def digest(name, value, more=""):
         (tmp_path / name / "words").mkdir(parents=True)
         (tmp_path / name / "mine.py").write_text(f"import json, numpy\ndef f():\n    {line}")
-        (tmp_path / name / "words" / "__init__.py").write_text("from . import lists")
+        (tmp_path / name / "words" / "__init__.py").write_text("from . import lists" + more)
         (tmp_path / name / "words" / "lists.py").write_text("from .inner import A")
         (tmp_path / name / "words" / "inner.py").write_text(value)
         return source_digest(f"{name}/mine.py:f")
@@ -91,6 +91,7 @@ def test_code_counts_with_all_that_it_imports_and_without_its_comments(tmp_path,
     plain = digest("plain", "A = 1")
     assert digest("reworded", '"""A list."""\nA = (1)  # one') == plain
     assert digest("changed", "A = 2") != plain
+    assert digest("package", "A = 1", "\nlists.A = 2") != plain
 
 
 def test_fits_are_cached_under_the_code_that_trains_them_and_no_other(tmp_path):

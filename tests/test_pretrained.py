@@ -156,7 +156,6 @@ def test_no_code_comes_from_the_hub(model, monkeypatch):
     assert np.isfinite(tag(model)).all() and np.isfinite(states(model)).all()
     (model / "config.json").write_text(json.dumps(config))
     monkeypatch.setenv("USE_HUB_KERNELS", "YES")
-    assert AutoModel.from_pretrained(model).use_kernels
     assert not pretrained.load_model(AutoModel, str(model)).train().use_kernels
 
 

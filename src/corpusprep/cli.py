@@ -214,5 +214,5 @@ def _add_corpus_arguments(add: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="is 01/02/2024 the first of February?",
     )
-    add.add_argument("--encoding", help="default: UTF-8, UTF-16 or Windows-1252, whichever fits")
+    add.add_argument("--encoding", help="default: detected, and named unless UTF-8")
     add.add_argument("--device", default="auto", help=DEVICE_HELP)

@@ -86,10 +86,15 @@ def _parsed(path: Path) -> tuple[str, list[tuple[int, str, str]]]:
 def _names(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[int, str, str]]:
     for alias in node.names:
         if isinstance(node, ast.ImportFrom):
-            yield node.level, node.module or "", alias.name
+            level, module, name = node.level, node.module or "", alias.name
         else:
-            yield 0, alias.name, ""
-            yield 0, alias.name.partition(".")[0], ""
+            level, module, name = 0, alias.name, ""
+        yield level, module, name
+        # The packages above it run too. Ours hold no code, but for names that lead everywhere.
+        parts = module.split(".")
+        if parts[0] != "corpusprep":
+            for end in range(1, len(parts) + 1):
+                yield level, ".".join(parts[:end]), ""
 
 
 @cache

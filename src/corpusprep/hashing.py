@@ -4,6 +4,7 @@ import hashlib
 import json
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -44,7 +45,7 @@ def file_digests(files: Sequence[Path], known: Path | None = None) -> list[str]:
     if known is None:
         return [file_digest(file) for file in files]
     record = known / f"{file_states(files)}.json"
-    if record.exists():
+    with suppress(FileNotFoundError, ValueError):
         return list(json.loads(record.read_text("utf-8")))
     settled = all(file.stat().st_ctime < time.time() - CLOCK_TICK for file in files)
     digests = [file_digest(file) for file in files]

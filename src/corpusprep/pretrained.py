@@ -99,7 +99,7 @@ def _no_safetensors(auto_class: Any, model: str) -> InputError:
         f"for kind in (t.{auto_class.__name__}, t.AutoTokenizer)]"
     )
     return InputError(
-        f"The model {model} lacks safetensors weights, and pytorch_model.bin is a pickle, which "
-        "corpusprep does not load. If you trust that file, convert it with this command, and give "
-        f"FOLDER in its place:\npython -c {shlex.quote(script)}"
+        f"The model {model} lacks safetensors weights. If they were lost, copy it again. If it "
+        "has pytorch_model.bin, that is a pickle, which corpusprep does not load. If you trust the "
+        f"file, convert it with this command, and give FOLDER in the model's place:\npython -c {shlex.quote(script)}"
     )

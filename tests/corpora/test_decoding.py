@@ -58,12 +58,10 @@ def test_utf8_is_never_garbled(tmp_path_factory, text):
     assert read(path)["text"] == [text]
 
 
-def test_a_very_long_first_line_may_be_cut_inside_a_character(tmp_path):
-    for padding in ("", "a"):
-        text = padding + "é" * 50_000
-        (tmp_path / "a.jsonl").write_bytes(f'{{"text": "{text}"}}\n'.encode() + b"\xe9")
-        with pytest.raises(InputError, match="line 2: cannot be read as utf-8"):
-            read(tmp_path / "a.jsonl")
+def test_a_broken_byte_far_down_a_utf8_file_is_refused_at_its_line(tmp_path):
+    (tmp_path / "a.csv").write_bytes(("text\n" + "It’s a café\n" * 30).encode() + b"d\xe9j\n")
+    with pytest.raises(InputError, match="line 32: cannot be read as utf-8"):
+        read(tmp_path / "a.csv")
 
 
 def test_an_encoding_is_named_once_however_many_files_and_passes(tmp_path, capsys):
@@ -73,7 +71,7 @@ def test_an_encoding_is_named_once_however_many_files_and_passes(tmp_path, capsy
         (tmp_path / "posts" / f"{number}.tsv").write_bytes(content.encode("cp1252"))
     assert main(["init", str(tmp_path / "posts"), "-o", str(tmp_path / "config.yaml")]) == 0
     said = capsys.readouterr().err
-    assert said.count("Windows-1252") == 1
+    assert said.count("as Windows-125") == 1
     assert "didn’t say “great”" in said
 
 

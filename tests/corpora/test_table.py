@@ -110,7 +110,7 @@ def test_any_text_survives_a_csv(tmp_path_factory, texts, separator):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_line_breaks_large_cells_and_accents_past_the_first_block(tmp_path, encoding):
-    texts = ["a b\nc " * 200] * 1_500 + ["x" * 2_000_000, "déjà vu"]
+    texts = ["a b\nc " * 200] * 1_500 + ["x" * 2_000_000, "It felt like déjà vu"]
     content = delimited([["id", "text"], *enumerate(texts)]).encode(encoding)
     assert read(save(tmp_path, content))["text"] == texts
 
@@ -185,7 +185,6 @@ def test_a_file_per_label_or_per_split(tmp_path):
         ("a.csv", "id,body,type\n1,a,text\n2,b,video\n", "no column 'text'.* id, body, type"),
         ("a.csv", 'id,text,label\nx,"Hi,fake\ny,b,real\nz,15",fake\n', "lines 2 to 4: a quote"),
         ("a.csv", 'id,text\n1,"Hi\n2,a screen of 15"\n', "lines 2 to 3: a quote"),
-        ("a.csv", "text\nIt’s a café\n".encode() + b"d\xe9j\n", "line 3: cannot be read as utf-8"),
         ("a.csv.gz", "text\na\n", "cannot be read as .csv"),
         ("a.jsonl", '{"text": "a", "Text": "b"}', "two keys differ only in case"),
         ("a.jsonl", '{"text": "a", "id": 9007199254740993.0}', "has been rounded"),

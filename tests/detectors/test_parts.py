@@ -122,6 +122,14 @@ def test_pooled_states_are_the_mean_of_the_last_layer_read(tiny_model, tmp_path)
     np.testing.assert_allclose(states[3], second.mean(dim=1), atol=0.01)
 
 
+def test_damaged_frozen_states_are_computed_again(tiny_model, tmp_path):
+    layers = FrozenLayers(Settings(backbone=tiny_model(), trainable="none"), "cpu")
+    expected = np.array(layers.states([[5, 6]], tmp_path))
+    (path,) = tmp_path.glob("*.npy")
+    path.write_bytes(path.read_bytes()[:-9])
+    np.testing.assert_array_equal(layers.states([[5, 6]], tmp_path), expected)
+
+
 def test_jobs_share_out_frozen_states_and_compute_each_once(tiny_model, tmp_path, monkeypatch):
     monkeypatch.setattr(frozen, "PART_TEXTS", 1)
     layers = FrozenLayers(Settings(backbone=tiny_model(), trainable="none"), "cpu")

@@ -54,9 +54,17 @@ def test_a_damaged_file_is_named(folder, name, content):
         corpusprep.predict(folder, posts(2))
 
 
+@pytest.mark.parametrize("name", ["baseline.safetensors", "backbone/model.safetensors"])
+def test_zeroed_weights_are_noticed(folder, name):
+    whole = (folder / name).read_bytes()
+    (folder / name).write_bytes(whole[:-64] + bytes(63) + b"\1")
+    with pytest.raises(corpusprep.InputError, match=f"{name} is damaged"):
+        corpusprep.predict(folder, posts(2))
+
+
 def test_without_its_backbone_it_does_not_take_the_folder_that_it_was_trained_from(folder):
     shutil.rmtree(folder / "backbone")
-    with pytest.raises(corpusprep.InputError, match="lacks its backbone"):
+    with pytest.raises(corpusprep.InputError, match="lacks backbone/"):
         corpusprep.predict(folder, posts(2))
 
 

@@ -7,6 +7,7 @@ import yaml
 from helpers import ROOT, documents, posts, train
 
 from benchmarks.synthetic import save_classifier
+from corpusprep.annotation.reading import save_stamped_records
 from corpusprep.cli import main
 from corpusprep.config import parse_config, read_yaml
 from corpusprep.errors import InputError
@@ -94,6 +95,21 @@ def test_a_run_neither_overwrites_nor_moves_its_input(tmp_path, path):
     with pytest.raises(InputError, match="would be lost"):
         plan(tmp_path / "c.yaml", f"corpora: {{a: {{path: results/{path}}}}}")
     assert given.exists()
+
+
+def test_a_users_own_tagger_folder_is_left_alone(tmp_path):
+    (tmp_path / "tagger").mkdir()
+    (tmp_path / "tagger" / "notes.txt").touch()
+    with pytest.raises(InputError, match="holds files of yours"):
+        plan(tmp_path / "c.yaml", CORPORA + "results: .")
+
+
+def test_an_input_that_changes_after_the_plan_is_not_stamped_as_planned(tmp_path):
+    made = plan(tmp_path / "c.yaml", CORPORA)
+    stamp = made.source_stamp("a")
+    posts(10).to_csv("a.csv", index=False)
+    with pytest.raises(InputError, match="changed during this run"):
+        save_stamped_records(made.sources["a"], stamp, made.works["a"].records)
 
 
 def test_plutchik_is_refused_up_front_if_the_tagger_lacks_trust(tmp_path):

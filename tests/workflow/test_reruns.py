@@ -182,29 +182,37 @@ def test_a_copy_made_halfway_through_a_change_is_finished_whatever_its_files_tim
 
 def test_what_leaves_the_config_leaves_the_scores_and_keeps_its_detectors(project):
     results = project / "results"
+    posts().to_parquet(results / "predictions" / "mine.parquet")
     fewer = {**CONFIG, "experiments": {"e": {**EXPERIMENT, "aux": "none"}}}
     (project / "config.yaml").write_text(yaml.safe_dump(fewer))
-    corpusprep("run", "--", "results/corpora/posts.parquet", cwd=project)
+    (results / "audits" / "posts.json").unlink()
+    corpusprep("run", "--", "results/audits/posts.json", cwd=project)
+    assert "collect" in planned(project)  # the variant is back, and so will its detector be
+
     (project / "config.yaml").write_text(yaml.safe_dump({**CONFIG, "experiments": {}}))
     assert "moved to" in corpusprep("run", cwd=project)
-    assert [*results.glob("*.csv"), *results.glob("predictions/*")] == []
+    assert [p.name for p in [*results.glob("*.csv"), *results.glob("predictions/*")]] == [
+        "mine.parquet"
+    ]
     assert "posts-cnn" not in (results / "report.html").read_text()
-    assert (results / "earlier" / "metrics.csv").exists()
-    detectors = {
-        str(path.parent.relative_to(results)) for path in results.glob("**/e/posts*/*.json")
-    }
-    assert detectors == {
-        "models/e/posts-cnn-epochs=1-published",
-        "earlier/models/e/posts-cnn-ekman-epochs=1-published",
-    }
+    assert len(list(results.glob("earlier/*/*.csv"))) == 3
+    assert (results / "models/e/posts-cnn-epochs=1-published/detector.json").exists()
+    assert list(results.glob("earlier/*/models/e/posts-cnn-ekman-*/detector.json"))
 
 
-def test_a_damaged_tagger_is_rebuilt(project):
-    weights = project / "results" / "tagger" / "model.safetensors"
+def test_what_is_deleted_or_damaged_is_made_again(project):
+    results = project / "results"
+    (results / "comparisons.csv").unlink()
+    shutil.rmtree(results / "work" / "experiments" / "e" / "fits")
+    assert planned(project) == dict.fromkeys(AFTER_FIT, 1) | {"fit_detectors": 2}
+    weights = results / "tagger" / "model.safetensors"
     whole = weights.read_bytes()
     weights.write_bytes(whole[:100_000].ljust(len(whole), b"\0"))
-    corpusprep("run", "--", "results/tagger", cwd=project)
+    for cached in [*results.glob("work/digests/*"), *results.glob("work/corpora/*/tagged/*/*")]:
+        cached.write_bytes(b"")
+    corpusprep("run", "--", "results/work/corpora/posts/emotions/0.parquet", cwd=project)
     assert weights.read_bytes() == whole
+    assert "Tagged 120 new texts" in logs(project, "tag_emotions")
 
 
 def test_a_new_seed_trains_only_what_is_new(project):

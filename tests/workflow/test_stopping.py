@@ -63,15 +63,26 @@ def test_a_second_run_names_the_first_and_kill_ends_it_whole(project, running):
     assert [p for p in alive(processes) if runs.__name__ not in p.cmdline()] == []
 
 
-@pytest.mark.parametrize("victim", ["command", "group", "snakemake"])
-def test_nothing_outlives_sigkill(running, victim):
+@pytest.mark.parametrize(
+    ("victim", "sent"),
+    [("command", signal.SIGKILL), ("group", signal.SIGKILL), ("snakemake", signal.SIGTERM)],
+)
+def test_nothing_outlives_a_signal_that_the_command_cannot_catch(running, victim, sent):
     command, processes = running
-    if victim == "group":
-        os.killpg(command.pid, signal.SIGKILL)
-    else:
-        os.kill(command.pid if victim == "command" else processes[0].pid, signal.SIGKILL)
+    pids = {"command": command.pid, "group": -command.pid, "snakemake": processes[0].pid}
+    os.kill(pids[victim], sent)
     wait_until(lambda: not alive(processes))
     assert command.wait(60) != 0
+
+
+def test_a_queue_that_does_not_answer_is_not_taken_for_empty(tmp_path, monkeypatch):
+    for tool in ("scancel", "squeue"):
+        (tmp_path / tool).write_text("#!/bin/sh\nexit 1\n")
+        (tmp_path / tool).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(runs, "SLURM_SECONDS", 0.1)
+    with pytest.raises(InputError, match="may still be alive"):
+        runs.Run("results", "host", 1, "token", "name").stop()
 
 
 def test_a_run_stops_what_the_last_one_left_unless_the_folder_is_a_copy(tmp_path):

@@ -10,6 +10,7 @@ from corpusprep.hashing import file_digest, file_digests
 from corpusprep.workflow.calls import STEP, call, files
 from corpusprep.workflow.gpus import Gpus
 from corpusprep.workflow.hooks import load_plan, model_identity, start_jobs
+from corpusprep.workflow.leftovers import SCORE_TABLES
 
 plan = load_plan(workflow)
 PYTHON = sys.executable

@@ -1,7 +1,6 @@
 """Saved results -> report.html."""
 
 PROJECTIONS = {name: WORK / "corpora" / name / "projection.json" for name in plan.sources if TAGGER}
-SCORE_TABLES = [RESULTS / f"{name}.csv" for name in ("metrics", "fits", "comparisons")]
 
 
 rule project_embeddings:
@@ -30,7 +29,7 @@ rule report:
         [corpus_file(name) for name in plan.sources],
         [RESULTS / "audits" / f"{name}.json" for name in plan.sources],
         list(PROJECTIONS.values()),
-        SCORE_TABLES if plan.experiments else [],
+        [RESULTS / name for name in SCORE_TABLES if plan.experiments],
     output:
         output=RESULTS / "report.html",
         exhibits=directory(RESULTS / "exhibits"),

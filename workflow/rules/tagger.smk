@@ -6,7 +6,7 @@ DIR holds the seven corpora and emotion/. models/README.md describes the method.
 TRAINING = RESULTS / "tagger_training"
 LABELLED = {"labelled": "labelled.parquet"}
 TEXTS = {"texts": "texts.parquet"}
-CORPORA = {"corpora": plan.sources, "watch": lambda w: [plan.source_stamp(name) for name in plan.sources]}
+CORPORA = {"watch": lambda w: [plan.source_stamp(name) for name in plan.sources]}
 TEACHERS = ("general", "news")
 # Each stage's rule name, function, settings, inputs and output.
 STAGES = {
@@ -74,6 +74,7 @@ rule read_emotion_corpora:
 
 for name, (function, settings, needs, makes) in STAGES.items():
     on_gpu = function.startswith(("teacher:", "student:"))
+    corpora = {"corpora": plan.sources} if settings is CORPORA else {}
 
     rule:
         name:
@@ -93,6 +94,6 @@ for name, (function, settings, needs, makes) in STAGES.items():
             gpu=gpus.wanted if on_gpu else 0,
         params:
             call=call(f"distillation.{function}", **settings),
-            files=files(*needs, "output", **(DEVICE if on_gpu else {})),
+            files=files(*needs, "output", **(DEVICE if on_gpu else {}), **corpora),
         shell:
             STEP

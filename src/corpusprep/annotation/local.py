@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict
 from functools import partial
@@ -87,6 +87,11 @@ def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, d
             return rows
     except Timeout as error:
         raise InputError(f"Another run is writing {output}. Wait for it, or stop it.") from error
+    except BrokenExecutor as error:
+        raise InputError(
+            "A worker was killed, perhaps for lack of memory. The same command goes on from here; "
+            "with OMP_NUM_THREADS=1 it needs less."
+        ) from error
 
 
 def _run_steps(folder: Path, tagger: Tagger | None, cores: int) -> tuple[Work, list[str]]:

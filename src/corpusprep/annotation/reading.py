@@ -3,9 +3,10 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from corpusprep.corpora.read import read_records, source_files
+from corpusprep.corpora.read import read_records, source_files, source_stamp
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import with_progress, write_tables
+from corpusprep.errors import InputError
 from corpusprep.hashing import digest, file_digest
 
 
@@ -13,6 +14,8 @@ def save_stamped_records(source: Source, stamp: str, output: Path) -> None:
     """The stamp tells the next run's checks that they may read the records, which is quicker."""
     output.with_suffix(".stamp").unlink(missing_ok=True)
     save_records(source, output)
+    if source_stamp(source) != stamp:
+        raise InputError(f"{source.path} changed during this run. Run the same command again.")
     output.with_suffix(".stamp").write_text(stamp, "utf-8")
 
 

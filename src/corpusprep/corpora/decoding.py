@@ -1,7 +1,6 @@
 """Opening a text file, compressed or not, in the encoding that it was saved in."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -9,19 +8,21 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, filterfalse, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+import chardet
 import pyarrow as pa
 
 from corpusprep.errors import InputError, say
 
 # With every encoding to choose from, chardet takes small English files for Greek or DOS.
-UNICODE = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
-WESTERN = (*UNICODE, "cp1252", "mac-roman")
-WORLDWIDE = (*WESTERN, "cp1250", "cp1251", "cp1256", "gb18030", "big5", "cp932", "cp949")
-SAMPLE_LINES, SAMPLE_LINE_BYTES = 200, 2**16
+ENCODINGS = (
+    *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1252", "mac-roman", "cp1250", "cp1251", "cp1256", "gb18030", "big5", "cp932", "cp949"),
+)
+HEAD_LINES, SAMPLE_LINES, SAMPLE_BYTES = 3, 20, 2**16
 MAX_LINE = 2**28
 BYTE_ORDER_MARK = "\ufeff"
 ENCODING_REMEDY = "name its encoding with --encoding, or `encoding` in the config."
@@ -51,41 +52,27 @@ def open_bytes(path: Path) -> Any:
 
 
 def detect_encoding(stream: IO[bytes], name: str, corpus: Path) -> str:
-    """UTF-8, or else chardet's answer, which the user is told once for each corpus."""
-    sample = _sample_unless_utf8(stream)
-    if not sample:
-        return "utf-8"
-    import chardet  # slow to load, and most files do without it
-
-    # One or two different accents are no evidence of another alphabet: déjà would pass for Russian.
-    # The bytes below 0xA0 are mostly curly quotes and dashes.
-    candidates = WORLDWIDE if sum(byte >= 0xA0 for byte in set(sample)) > 2 else WESTERN
-    encoding = chardet.detect(sample, include_encodings=candidates)["encoding"] or "utf-8"
+    """The user is told of any but UTF-8, once for each corpus."""
+    sample = _sample(stream)
+    encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"] or "utf-8"
     if encoding != "utf-8" and (corpus, encoding) not in _announced:
         _announced.add((corpus, encoding))
         text = sample.decode(encoding, "replace").removeprefix(BYTE_ORDER_MARK)
-        excerpt = re.search(r".{0,20}[^\x00-\x7f].{0,20}", text[:SAMPLE_LINE_BYTES])
+        excerpt = re.search(r".{0,20}[^\x00-\x7f].{0,20}", text)
         example = f", as in {excerpt[0].strip()!r}" if excerpt else ""
         say(f"Reading {name} as {encoding}{example}. If that is wrong, {ENCODING_REMEDY}")
     return encoding
 
 
-def _sample_unless_utf8(stream: IO[bytes]) -> bytes:
-    """The first lines that are not plain ASCII, wherever they are; empty if the first is UTF-8.
-
-    A broken byte further down is then refused at its line, and does not garble the whole file.
-    """
-    lines = iter(partial(stream.readline, SAMPLE_LINE_BYTES), b"")
-    first = next(lines, b"")
-    if b"\0" in first:  # UTF-16 and UTF-32 pad ASCII with zeros
-        return first + stream.read(SAMPLE_LINE_BYTES)
-    accented = filterfalse(bytes.isascii, chain([first], lines))
-    line = next(accented, b"")
-    try:
-        codecs.utf_8_decode(line, "strict", len(line) < SAMPLE_LINE_BYTES)
-    except UnicodeError:
-        return line + b"".join(islice(accented, SAMPLE_LINES))
-    return b""
+def _sample(stream: IO[bytes]) -> bytes:
+    """A file's first lines and its first that are not plain ASCII; nothing if it has none."""
+    lines = iter(partial(stream.readline, MAX_LINE), b"")
+    head = b"".join(islice(lines, HEAD_LINES))
+    if b"\0" in head[:4]:  # UTF-16 and UTF-32 cannot be cut into lines as bytes
+        return head + stream.read(SAMPLE_BYTES)
+    accented = (line for line in lines if not line.isascii())
+    sample = head + b"".join(islice(accented, SAMPLE_LINES))
+    return b"" if sample.isascii() else sample
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:

@@ -46,14 +46,14 @@ class FrozenLayers:
         paths = [cache / f"{digest([model, part, STATES_VERSION])}.npy" for part in parts]
         cache.mkdir(parents=True, exist_ok=True)
         for timeout in (0, -1):  # first the parts that no other job has taken
-            missing = [pair for pair in zip(parts, paths, strict=True) if not pair[1].exists()]
+            missing = [pair for pair in zip(parts, paths, strict=True) if not _is_whole(pair[1])]
             for part, path in tqdm(missing, "Frozen layers", delay=2, mininterval=1, leave=False):
                 with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout):
                     self._save(part, path)
         return [states for pair in zip(parts, paths, strict=True) for states in self._load(*pair)]
 
     def _save(self, tokens: Tokens, path: Path) -> None:
-        if not path.exists():
+        if not _is_whole(path):
             with atomic(path) as partial, partial.open("wb") as stream:
                 np.save(stream, np.concatenate(self._compute(tokens)))
 
@@ -90,3 +90,11 @@ class FrozenLayers:
                     )
                 states[row] = kept.astype(np.float16)
         return [states[row] for row in range(len(tokens))]
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        np.load(path, mmap_mode="r")
+    except (FileNotFoundError, EOFError, ValueError):
+        return False
+    return True

@@ -52,6 +52,17 @@ def collect(
     write_json(flat, fits)
 
 
+def has_all_fits(job: Path, folder: Path) -> bool:
+    """Is all that `collect` would read for this job still in the cache?"""
+    try:
+        chosen = [row for row in json.loads(job.read_text("utf-8")) if row["chosen"]]
+    except ValueError:
+        return False
+    needed = [folder / row["file"] for row in chosen]
+    needed += [(folder / row["file"]).with_suffix(".model") for row in chosen if row["has_model"]]
+    return all(path.exists() for path in needed)
+
+
 def _constants(row: dict[str, Any]) -> dict[str, Any]:
     tuned = {key: row[key] for key in ("seed", "fold", *TUNED)}
     return {"experiment": row["experiment"], **row["settings"], **tuned}

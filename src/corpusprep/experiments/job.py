@@ -101,6 +101,14 @@ def _trials(docs: pd.DataFrame, sweeps: Sequence[Sweep]) -> list[Trial]:
     return sorted(trials, key=lambda trial: str(view(trial.sweep.variant)))
 
 
+def _is_whole(path: Path) -> bool:
+    try:
+        read_provenance(path)
+    except (OSError, pa.ArrowException):
+        return False
+    return True
+
+
 class _Runner:
     def __init__(self, texts: Texts, folder: Path, tagger: TaggerSettings | None) -> None:
         self.texts, self.folder, self.tagger = texts, folder, tagger
@@ -114,7 +122,7 @@ class _Runner:
         candidates = trial.sweep.candidates
         paths = [self.path(trial, candidate) for candidate in candidates]
         for candidate, path in zip(candidates, paths, strict=True):
-            if not path.exists():
+            if not _is_whole(path):
                 self.fit(trial, candidate, keep_model)
         rows = [read_provenance(path) | {"file": path.name} for path in paths]
         best = max(range(len(rows)), key=lambda index: rows[index]["valid_macro_f1"])

@@ -1,11 +1,11 @@
 """A trained detector's folder: detector.json, the weights, and any model that came from a folder.
 
-Format 3 recorded no backbone's revision, and kept a baseline in model.skops.
+Format 3 recorded neither a backbone's revision nor digests, and kept a baseline in model.skops.
 """
 
 import json
 import shutil
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -23,6 +23,7 @@ from corpusprep.errors import InputError, first_line
 from corpusprep.experiments.fitted import Fitted
 from corpusprep.experiments.recipe import Recipe
 from corpusprep.files import atomic, write_json
+from corpusprep.hashing import file_digest
 
 FORMAT_VERSION = 4
 READABLE_VERSIONS = (3, 4)
@@ -37,6 +38,7 @@ class Description:
     tagger: TaggerSettings | None  # for a baseline on the emotions alone
     shape: dict[str, int] | None = None  # of the network
     pinned_backbone: str | None = None  # NAME@COMMIT, if it came from the hub
+    files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each other file
 
 
 def save(fitted: Fitted, path: Path, tagger: TaggerSettings | None = None) -> None:
@@ -54,7 +56,9 @@ def save(fitted: Fitted, path: Path, tagger: TaggerSettings | None = None) -> No
         if tagger and tagger.model:
             pinned = _keep_model(tagger.model, folder / "tagger")
             description = replace(description, tagger=replace(tagger, model=pinned or tagger.model))
-        write_json(asdict(description), folder / "detector.json")
+        written = sorted(file for file in folder.rglob("*") if file.is_file())
+        files = {file.relative_to(folder).as_posix(): file_digest(file) for file in written}
+        write_json(asdict(replace(description, files=files)), folder / "detector.json")
 
 
 def _keep_model(model: str, copy: Path) -> str | None:
@@ -77,11 +81,13 @@ def read_description(folder: Path) -> Description:
             f"{folder} holds no readable detector.json. Give a folder such as "
             f"{inside[0] if inside else 'results/models/EXPERIMENT/VARIANT'}."
         ) from error
-    if (version := values.get("format_version")) not in READABLE_VERSIONS:
+    version = values.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
-            f"{folder} is in format {version}, and this corpusprep opens formats "
-            f"{READABLE_VERSIONS[0]} to {FORMAT_VERSION}. For a later one, upgrade corpusprep."
+            f"{folder} is in format {version}, of a later corpusprep. Upgrade this one."
         )
+    if version not in READABLE_VERSIONS:
+        raise _damaged(path, f"no release wrote the format_version {version}")
     try:
         description = TypeAdapter(Description).validate_python(values)
     except ValidationError as error:
@@ -91,16 +97,29 @@ def read_description(folder: Path) -> Description:
     # A default in place of a lost key would change the predictions without a word.
     recipe = description.recipe
     for part, stored in ((recipe, values["recipe"]), (recipe.variant, values["recipe"]["variant"])):
-        if lost := [field.name for field in fields(part) if field.name not in stored]:
+        if lost := [key.name for key in fields(part) if key.name not in stored]:
             raise _damaged(path, f"it lacks {', '.join(lost)}")
     if recipe.variant.model not in MODELS:
         raise _damaged(path, f"there is no model {recipe.variant.model!r}")
     if recipe.variant.input == "emotions" and description.tagger is None:
         raise _damaged(path, "it lacks tagger")
+    _check_files(folder, description)
     if description.tagger and (folder / "tagger").is_dir():
         carried = replace(description.tagger, model=str(folder / "tagger"))
         return replace(description, tagger=carried)
     return description
+
+
+def _check_files(folder: Path, description: Description) -> None:
+    if description.format_version == 3:
+        return
+    if not description.files:
+        raise _damaged(folder / "detector.json", "it lacks files")
+    for name, saved in description.files.items():
+        if not (folder / name).is_file():
+            raise _damaged(folder, f"it lacks {name}")
+        if file_digest(folder / name) != saved:
+            raise _damaged(folder / name, "it is not the file that was saved")
 
 
 def load(folder: Path, description: Description, device: str) -> Fitted:
@@ -109,15 +128,13 @@ def load(folder: Path, description: Description, device: str) -> Fitted:
         variant = replace(variant, backbone=str(folder / "backbone"))
     elif description.pinned_backbone:
         variant = replace(variant, backbone=description.pinned_backbone)
-    elif variant.backbone and description.format_version > 3:
-        raise _damaged(folder, "it lacks its backbone")
     recipe = replace(description.recipe, variant=variant)
     if variant.model in BASELINES:
         return Fitted(recipe, None, _load_baseline(folder, description, variant.model))
 
     from corpusprep.detectors.detector import Detector, Shape
 
-    if set(description.shape or {}) != {field.name for field in fields(Shape)}:
+    if set(description.shape or {}) != {key.name for key in fields(Shape)}:
         raise _damaged(folder / "detector.json", "it lacks shape")
     detector = Detector(variant, Shape(**description.shape or {}))
     detector.load_trained(folder / "model.safetensors")

@@ -161,4 +161,6 @@ def _check(variant: Variant) -> None:
 
 
 def short_name(value: str) -> str:
-    return re.sub(r"[^\w.-]+", "_", value.rstrip("/").rpartition("/")[2])
+    """Of a value, a folder or NAME@REVISION."""
+    name, at, revision = (value, "", "") if value.startswith("/") else value.partition("@")
+    return re.sub(r"[^\w.-]+", "_", name.rstrip("/").rpartition("/")[2] + at + revision[:12])

@@ -1,6 +1,7 @@
 """Where the plan meets Snakemake. With gpus.py, this is all that leans on its internals."""
 
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -8,14 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import snakemake.workflow
-from snakemake.dag import DAG
-
 from corpusprep import hub
 from corpusprep.bundle import ROOT
 from corpusprep.config import read_yaml
 from corpusprep.devices import choose_device
 from corpusprep.errors import InputError, explain
+from corpusprep.workflow.leftovers import leftovers, set_aside
 from corpusprep.workflow.plan import Plan
 from corpusprep.workflow.runs import end_with_command
 from corpusprep.workflow.stamps import Stamps
@@ -35,7 +34,7 @@ def load_plan(workflow: Any) -> Plan:
         plan = Plan(values, paths[0], main and not workflow.output_settings.dryrun)
         if main:
             plan.check()
-            snakemake.workflow.DAG = _stamped_dag(plan)
+            _use_stamps(plan)
     return plan
 
 
@@ -59,6 +58,8 @@ def start_jobs(workflow: Any, plan: Plan) -> None:
             settings.status_command = "squeue"
         if plan.lock:
             plan.lock.guard_jobs(workflow.scheduler._executor.run_uuid if on_slurm else None)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Snakemake would wait for its jobs
+            set_aside(plan.results, leftovers(plan.results, plan.experiments))
 
 
 def _has_accounting() -> bool:
@@ -66,8 +67,11 @@ def _has_accounting() -> bool:
     return subprocess.run(query, capture_output=True, check=False).returncode == 0
 
 
-def _stamped_dag(plan: Plan) -> type[DAG]:
-    """Snakemake takes an output that it has no record of for current. This DAG asks our stamps."""
+def _use_stamps(plan: Plan) -> None:
+    """Snakemake takes an output that it has no record of for current. Make it ask our stamps."""
+    import snakemake.workflow
+    from snakemake.dag import DAG
+
     stamps = Stamps(plan.results)
     expected: dict[Any, str] = {}
 
@@ -80,7 +84,7 @@ def _stamped_dag(plan: Plan) -> type[DAG]:
         async def update_needrun(self, *arguments: Any, **options: Any) -> None:
             if not expected:
                 for job in self.jobs:
-                    if job.output and self._stamp(job) != stamps.saved(job.output[0]):
+                    if job.output and not self._is_current(job):
                         self.forcefiles.update(f for f in job.output if os.path.exists(f))
             await super().update_needrun(*arguments, **options)
 
@@ -95,6 +99,10 @@ def _stamped_dag(plan: Plan) -> type[DAG]:
                 stamps.save(done.output[0], expected[done])
             return await super().finish(job, *arguments, **options)
 
+        def _is_current(self, job: Any) -> bool:
+            output = job.output[0]
+            return self._stamp(job) == stamps.saved(output) and not plan.is_damaged(Path(output))
+
         def _stamp(self, job: Any) -> str:
             if job not in expected:
                 makers = self.job_dependencies(job)
@@ -102,7 +110,7 @@ def _stamped_dag(plan: Plan) -> type[DAG]:
                 expected[job] = stamps.expected(job.params.call, inputs)
             return expected[job]
 
-    return StampedDag
+    snakemake.workflow.DAG = StampedDag
 
 
 @contextmanager

@@ -1,11 +1,15 @@
 """What an earlier config left in a results folder."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from corpusprep.errors import say
 from corpusprep.experiments.variants import Sweep
-from corpusprep.files import remove
+from corpusprep.workflow.stamps import Stamps
 
 SCORE_TABLES = ("metrics.csv", "fits.csv", "comparisons.csv")
 
@@ -18,6 +22,7 @@ def leftovers(results: Path, experiments: Mapping[str, Sequence[Sweep]]) -> list
     found = [p for p in results.glob("predictions/*.parquet") if p.stem not in experiments]
     if not experiments:
         found += [results / name for name in SCORE_TABLES if (results / name).exists()]
+    found = [path for path in found if _holds_our_scores(path)]
     for name, sweeps in experiments.items():
         variants = {sweep.variant.name for sweep in sweeps}
         saved = [path.parent for path in (results / "models" / name).glob("*/detector.json")]
@@ -26,12 +31,28 @@ def leftovers(results: Path, experiments: Mapping[str, Sequence[Sweep]]) -> list
 
 
 def set_aside(results: Path, paths: Sequence[Path]) -> None:
-    for path in paths:
-        target = results / "earlier" / path.relative_to(results)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        remove(target)
-        path.rename(target)
-    if paths:
-        names = ", ".join(str(path.relative_to(results)) for path in paths[:5])
-        more = f" and {len(paths) - 5} more" if len(paths) > 5 else ""
-        say(f"Not in this run, so moved to {results.absolute() / 'earlier'}: {names}{more}.")
+    if not paths:
+        return
+    earlier = results / "earlier" / datetime.now().strftime("%Y-%m-%d-%H%M%S")
+    names = [path.relative_to(results) for path in paths]
+    for name in names:
+        if name.parts[0] == "models":  # so that the detector comes back if its variant does
+            Stamps(results).remove(str(results / "predictions" / f"{name.parts[1]}.parquet"))
+        (earlier / name).parent.mkdir(parents=True, exist_ok=True)
+        (results / name).rename(earlier / name)
+    shown = ", ".join(map(str, names[:5]))
+    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+    say(f"Not in this run, so moved to {earlier.absolute()}: {shown}{more}.")
+
+
+def _holds_our_scores(path: Path) -> bool:
+    """Users keep files of their own here too, such as the output of `predict`."""
+    if path.suffix == ".csv":
+        with path.open(errors="replace") as stream:
+            columns = stream.readline().strip().split(",")
+    else:
+        try:
+            columns = pq.read_schema(path).names
+        except (OSError, pa.ArrowException):
+            return False
+    return {"experiment", "protocol"} <= set(columns)

@@ -9,7 +9,7 @@ from typing import Any
 
 from corpusprep.annotation.sides import Work
 from corpusprep.annotation.text import BUILT_IN
-from corpusprep.annotators.emotion.assemble import is_intact
+from corpusprep.annotators.emotion.assemble import is_intact, is_ours
 from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.code import load_function
 from corpusprep.config import Experiment, parse_config
@@ -17,11 +17,12 @@ from corpusprep.corpora.read import source_files, source_stamp
 from corpusprep.corpora.records import tidy_label
 from corpusprep.corpora.source import Source
 from corpusprep.errors import InputError, say
+from corpusprep.experiments.collect import has_all_fits
 from corpusprep.experiments.variants import Sweep
-from corpusprep.files import protect_inputs, remove
+from corpusprep.files import protect_inputs
 from corpusprep.workflow import checks
 from corpusprep.workflow.jobs import Job, group_jobs
-from corpusprep.workflow.leftovers import SCORE_TABLES, leftovers, set_aside
+from corpusprep.workflow.leftovers import SCORE_TABLES, leftovers
 from corpusprep.workflow.locate import locate
 from corpusprep.workflow.runs import RunLock
 
@@ -75,6 +76,11 @@ class Plan:
         """Stop at whatever would fail later, and say how much there is to do."""
         earlier = leftovers(self.results, self.experiments)
         protect_inputs([*self._outputs(), *earlier], self._inputs())
+        if self.ships_tagger and not is_ours(self.tagger_folder):
+            raise InputError(
+                f"{self.tagger_folder.absolute()} holds files of yours, and a run would replace "
+                "it. Move it, or name another results folder."
+            )
         glances = {n: checks.glance(s, self._current_records(n)) for n, s in self.sources.items()}
         sweeps = self.sweeps
         for name, glance in glances.items():
@@ -88,10 +94,15 @@ class Plan:
         say(
             f"Planned: {len(self.sources)} corpora, {len(sweeps)} variants, {fits:,} fits.{without}"
         )
-        if self.lock:
-            set_aside(self.results, earlier)
-            if self.ships_tagger and not is_intact(self.tagger_folder):
-                remove(self.tagger_folder)
+
+    def is_damaged(self, output: Path) -> bool:
+        """For the two outputs that stand for several files: the tagger, and a job's list of fits."""
+        if output == self.tagger_folder:
+            return not is_intact(output)
+        experiments = self.results / "work" / "experiments"
+        if output.is_relative_to(experiments) and output.exists():
+            return not has_all_fits(output, output.parents[1] / "fits")
+        return False
 
     @property
     def ships_tagger(self) -> bool:

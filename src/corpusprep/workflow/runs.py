@@ -26,7 +26,7 @@ from corpusprep.files import remove, write_json
 COMMAND_PID = "CORPUSPREP_COMMAND_PID"  # the command tells Snakemake which process to watch
 RUN_TOKEN = "CORPUSPREP_RUN"  # every job inherits it, and is found by it
 LOCK_SECONDS = 2  # long enough for a run that was just killed to let go
-SLURM_SECONDS = 300
+SLURM_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -117,16 +117,18 @@ def end_with_command() -> None:
 
 
 def _cancel_on_slurm(name: str) -> None:
-    queue = ["squeue", "--noheader", "--format=%i", f"--name={name}"]
     deadline = time.monotonic() + SLURM_SECONDS
-    while jobs := subprocess.run(queue, capture_output=True, text=True, check=False).stdout.split():
-        if time.monotonic() > deadline:
-            raise InputError(
-                f"The Slurm jobs {', '.join(jobs)} of a stopped run were cancelled, and have not "
-                "ended yet. Run the same command again once `squeue` no longer lists them."
-            )
+    while time.monotonic() < deadline:
         subprocess.run(["scancel", f"--name={name}"], capture_output=True, check=False)
+        query = ["squeue", "--noheader", "--format=%i", f"--name={name}"]
+        queue = subprocess.run(query, capture_output=True, check=False)
+        if queue.returncode == 0 and not queue.stdout.strip():
+            return
         time.sleep(2)
+    raise InputError(
+        f"The Slurm jobs of a stopped run may still be alive. Try again once `squeue --name={name}` "
+        "answers and lists none, or delete work/run.json in the results folder to go on regardless."
+    )
 
 
 if __name__ == "__main__":

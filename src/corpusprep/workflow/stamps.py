@@ -1,7 +1,8 @@
 """What each output was made from, kept in the results folder so that it travels with it.
 
 A job's stamp is a digest of its call and of the stamps of the jobs before it, so it covers every
-input, setting and line of code that led to its output. No path or time enters it.
+input, setting and line of code that led to its output. No time enters it, and no path but a
+backbone's, which the score tables show.
 """
 
 from collections.abc import Mapping

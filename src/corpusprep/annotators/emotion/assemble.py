@@ -19,6 +19,7 @@ from corpusprep.files import atomic, write_json
 from corpusprep.hashing import file_digest
 
 WORDS = "embeddings.word_embeddings.weight"
+TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
 MANIFEST = "assembled.digest"  # of the other files, as they were written
 
 
@@ -33,7 +34,7 @@ def assemble(output: Path, base: str = MINILM, weights: Path = TAGGER_WEIGHTS) -
         tensors = {**load_file(weights), f"bert.{WORDS}": words}
         save_file(tensors, folder / "model.safetensors", {"format": "pt"})
         write_json(config, folder / "config.json")
-        for name in ("tokenizer.json", "tokenizer_config.json"):
+        for name in TOKENIZER_FILES:
             shutil.copyfile(hub.model_file(base, name), folder / name)
         (folder / MANIFEST).write_text(hub.identity(str(folder)))
 
@@ -41,6 +42,12 @@ def assemble(output: Path, base: str = MINILM, weights: Path = TAGGER_WEIGHTS) -
 def is_intact(folder: Path) -> bool:
     manifest = folder / MANIFEST
     return manifest.exists() and manifest.read_bytes() == hub.identity(str(folder)).encode()
+
+
+def is_ours(folder: Path) -> bool:
+    """Whole, damaged or absent, it holds no file that `assemble` does not write."""
+    written = {"model.safetensors", "config.json", *TOKENIZER_FILES, MANIFEST}
+    return {path.name for path in folder.glob("[!.]*")} <= written
 
 
 def assembled(base: str) -> Path:

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,8 @@ class TagCache:
         self.scores = np.full((len(self.keys), len(PLUTCHIK)), np.nan, np.float32)
         self.tagged = 0
         for path in sorted(self.folder.glob("*.parquet")) if len(keys) else []:
-            with pq.ParquetFile(path) as file:
+            # The texts of a damaged file are tagged again.
+            with suppress(OSError, pa.ArrowException), pq.ParquetFile(path) as file:
                 saved = file.read(["key"])["key"].to_numpy()
                 if self._find(saved)[1].any():
                     scores = file.read(["scores"])["scores"].combine_chunks().flatten().to_numpy()

@@ -69,13 +69,13 @@ class Tagger:
 
     def score(self, texts: Sequence[str]) -> Iterator[Floats]:
         """Yield a chunk of rows at a time: eight probabilities, then the embedding if wanted."""
-        chunks = [texts[i : i + self.chunk] for i in range(0, len(texts), self.chunk)]
         # The tokenizer releases the GIL, so the next chunk is cut while the model runs.
         with ThreadPoolExecutor(1) as pool:
-            upcoming = pool.submit(self.windows, chunks[0] if chunks else [])
-            for following in [*chunks[1:], []][: len(chunks)]:
+            upcoming = pool.submit(self.windows, texts[: self.chunk])
+            for start in range(0, len(texts), self.chunk):
                 windows, counts = upcoming.result()
-                upcoming = pool.submit(self.windows, following)
+                following = start + self.chunk
+                upcoming = pool.submit(self.windows, texts[following : following + self.chunk])
                 logits, embeddings = self.runtime(windows)
                 scores = self._emotions(logits)
                 scores = np.hstack([scores, embeddings]) if self.embeddings else scores
