@@ -11,7 +11,7 @@ test: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 # The tests again, on the oldest version of each dependency that pyproject.toml allows. torch stays
 # as it is locked, since its older builds for Linux bring gigabytes of CUDA.

@@ -6,6 +6,15 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Tests that share a slow fixture go to one worker, which then makes it once."""
+    if config.pluginmanager.hasplugin("xdist"):
+        for item in items:
+            group = "demo" if "demo" in item.fixturenames else item.path.stem
+            item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
     """Return the folder of a tiny random model of the given kind."""

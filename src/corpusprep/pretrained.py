@@ -101,5 +101,6 @@ def _no_safetensors(auto_class: Any, model: str) -> InputError:
     return InputError(
         f"The model {model} lacks safetensors weights. If they were lost, copy it again. If it "
         "has pytorch_model.bin, that is a pickle, which corpusprep does not load. If you trust the "
-        f"file, convert it with this command, and give FOLDER in the model's place:\npython -c {shlex.quote(script)}"
+        "file, convert it with this command, and give FOLDER in the model's place:\n"
+        f"python -c {shlex.quote(script)}"
     )

@@ -91,7 +91,8 @@ def test_splits_that_spell_a_label_differently_are_refused(tmp_path, split):
 def test_a_run_neither_overwrites_nor_moves_its_input(tmp_path, path):
     given = tmp_path / "results" / path
     given.parent.mkdir(parents=True)
-    posts().to_csv(given) if given.suffix == ".csv" else posts().to_parquet(given)
+    frame = posts().assign(train="a", test="a", protocol="strict")  # like our own scores
+    frame.to_csv(given) if given.suffix == ".csv" else frame.to_parquet(given)
     with pytest.raises(InputError, match="would be lost"):
         plan(tmp_path / "c.yaml", f"corpora: {{a: {{path: results/{path}}}}}")
     assert given.exists()

@@ -22,7 +22,7 @@ def test_jobs_are_followed_with_sacct_where_it_works(tmp_path, monkeypatch, stat
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     assert "slurm-status-command" not in read_yaml(ROOT / "profiles" / "slurm" / "config.yaml")
     settings = SimpleNamespace(status_command="sacct")
-    start_jobs(Mock(local_exec=False, executor_settings=settings), Mock())
+    start_jobs(Mock(local_exec=False, executor_settings=settings), Mock(lock=None))
     assert settings.status_command == command
 
 

@@ -55,4 +55,4 @@ def _holds_our_scores(path: Path) -> bool:
             columns = pq.read_schema(path).names
         except (OSError, pa.ArrowException):
             return False
-    return {"experiment", "protocol"} <= set(columns)
+    return {"train", "test", "protocol"} <= set(columns)

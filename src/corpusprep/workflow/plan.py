@@ -96,7 +96,7 @@ class Plan:
         )
 
     def is_damaged(self, output: Path) -> bool:
-        """For the two outputs that stand for several files: the tagger, and a job's list of fits."""
+        """Two outputs stand for several files: the tagger, and a job's list of fits."""
         if output == self.tagger_folder:
             return not is_intact(output)
         experiments = self.results / "work" / "experiments"

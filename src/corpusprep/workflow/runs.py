@@ -126,7 +126,7 @@ def _cancel_on_slurm(name: str) -> None:
             return
         time.sleep(2)
     raise InputError(
-        f"The Slurm jobs of a stopped run may still be alive. Try again once `squeue --name={name}` "
+        f"The Slurm jobs of a stopped run may still be alive. Try again once `squeue -n {name}` "
         "answers and lists none, or delete work/run.json in the results folder to go on regardless."
     )
 
