@@ -19,6 +19,7 @@ from corpusprep.bundle import MINILM
 from corpusprep.experiments.fitted import fit
 from corpusprep.experiments.folds import Fold
 from corpusprep.experiments.recipe import learn_recipe
+from corpusprep.experiments.saved import save
 from corpusprep.experiments.texts import Texts
 from corpusprep.experiments.variants import resolve
 
@@ -34,7 +35,7 @@ def our_epoch(posts, folder):
     train, valid, none = np.split(np.arange(len(posts)), [-VALID_ROWS, len(posts)])
     fold = Fold(train, valid, none, none, {})
     recipe, inputs = learn_recipe(Texts(posts, "cpu"), variant, fold)
-    fit(recipe, inputs, posts["label"], fold, None, 0, "cpu").save(folder, None)
+    save(fit(recipe, inputs, posts["label"], fold, None, 0, "cpu"), folder)
 
 
 def their_epoch(posts, folder, sampling):

@@ -2,6 +2,7 @@
 
 import os
 import resource
+from unittest.mock import Mock
 
 import pandas as pd
 import pyarrow as pa
@@ -119,6 +120,20 @@ def test_after_a_full_disk_the_same_command_finishes_without_redoing_a_step(tmp_
     assert annotate(*arguments) == 0
     assert pd.read_csv(tmp_path / "out.csv")["kept"].sum() == 200
     assert os.listdir(tmp_path) == ["out.csv"]
+
+
+def test_an_interrupted_run_keeps_its_tags_through_a_change_to_the_input(
+    tmp_path, monkeypatch, caplog
+):
+    arguments = [tmp_path / "in.csv", "-o", tmp_path / "out.csv"]
+    posts(20).to_csv(tmp_path / "in.csv", index=False)
+    with monkeypatch.context() as patch:
+        patch.setattr(local, "write_corpus", Mock(side_effect=KeyboardInterrupt))
+        assert annotate(*arguments) == 130
+    pd.concat([posts(20), posts(3, seed=1)]).to_csv(tmp_path / "in.csv", index=False)
+    with caplog.at_level("INFO"):
+        assert annotate(*arguments) == 0
+    assert "Tagged 3 new texts for 23 rows" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Tagging one shard's emotions."""
 
 import logging
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -16,13 +17,13 @@ log = logging.getLogger(__name__)
 
 
 def load_and_tag(work: Work, shard: Shard, tagger: TaggerSettings, device: str) -> None:
-    tag_shard(work, shard, Tagger(tagger, device))
+    tag_shard(work, shard, Tagger(tagger, device), work.folder / "tagged")
 
 
-def tag_shard(work: Work, shard: Shard, tagger: Tagger) -> None:
+def tag_shard(work: Work, shard: Shard, tagger: Tagger, tags: Path) -> None:
     texts = read_tables(work.records, ["text"], shard.groups)
     keys = [text_keys([]), *(text_keys(docs["text"].to_pylist()) for docs in texts)]
-    cache = TagCache(tagger, work.folder / "tagged", np.concatenate(keys))
+    cache = TagCache(tagger, tags, np.concatenate(keys))
 
     def annotate(docs: pa.Table) -> pa.Table:
         scores = cache.score(docs["text"].to_pylist(), bar.update)

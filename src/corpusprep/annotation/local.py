@@ -25,7 +25,8 @@ from corpusprep.annotation.splits import assign_splits
 from corpusprep.annotation.text import BUILT_IN, annotate_shard
 from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.annotators.emotion.tagger import Tagger
-from corpusprep.code import load_function, source_digest
+from corpusprep.bundle import PACKAGE
+from corpusprep.code import load_function
 from corpusprep.corpora.export import prepare_output
 from corpusprep.corpora.read import source_files
 from corpusprep.corpora.source import Source
@@ -56,10 +57,11 @@ def annotate(
 
     source = frame_source(text, columns)
     settings = tagger if isinstance(tagger, TaggerSettings) else TaggerSettings(tagger)
+    loaded = Tagger(settings, device) if emotion else None
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_tables(frame_records(frame, source), Work(folder).records, {})
-        work, sides = _run_steps(folder, Tagger(settings, device) if emotion else None, cores=1)
+        work, sides = _run_steps(folder, loaded, folder / "tagged", cores=1)
         return like(frame, pa.concat_tables(joined(work, sides)), source)
 
 
@@ -68,8 +70,7 @@ def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, d
     files = source_files(source)
     prepare_output(output, files)
     folder, cores = output.with_name(f".{output.name}.work"), core_count()
-    code = source_digest(__name__, *BUILT_IN.values())
-    steps = digest([asdict(source), file_states(files), code, cores])
+    steps = digest([asdict(source), file_states([*files, *sorted(PACKAGE.rglob("*.py"))]), cores])
     loaded = Tagger(tagger, device) if tagger else None
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -78,9 +79,11 @@ def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, d
                 if not Work(folder / steps).records.exists():
                     save_records(source, Work(folder / steps).records)
             except InputError:
-                shutil.rmtree(folder)
+                if not (folder / "tagged").exists():
+                    shutil.rmtree(folder)
                 raise
-            work, sides = _run_steps(folder / steps, loaded, cores)
+            # The tags lie outside `steps`, and so outlast a changed input and an upgrade.
+            work, sides = _run_steps(folder / steps, loaded, folder / "tagged", cores)
             write_corpus(work, sides, output)
             rows = work.rows()
             shutil.rmtree(folder)
@@ -94,7 +97,9 @@ def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, d
         ) from error
 
 
-def _run_steps(folder: Path, tagger: Tagger | None, cores: int) -> tuple[Work, list[str]]:
+def _run_steps(
+    folder: Path, tagger: Tagger | None, tags: Path, cores: int
+) -> tuple[Work, list[str]]:
     sizes = group_sizes(Work(folder).records)
     teams = min(math.ceil(cores / 2), len(sizes))
     work = Work(folder, teams * math.ceil(len(sizes) / GROUPS_PER_SHARD / teams))
@@ -119,7 +124,7 @@ def _run_steps(folder: Path, tagger: Tagger | None, cores: int) -> tuple[Work, l
     if tagger is None:
         return work, [*BUILT_IN, "splits"]
     for shard in shards:
-        tag_shard(work, shard, tagger)
+        tag_shard(work, shard, tagger, tags)
     return work, [*BUILT_IN, "splits", "emotions"]
 
 
