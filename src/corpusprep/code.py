@@ -33,6 +33,7 @@ def load_function(name: str) -> Callable[..., Any]:
     return found
 
 
+@cache
 def source_digest(*names: str, without: tuple[str, ...] = ()) -> str:
     """Digest the code of these modules or functions, and of all that it imports but libraries.
 

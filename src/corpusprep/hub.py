@@ -43,9 +43,7 @@ def model_file(model: str, file: str) -> Path:
 
 
 def pinned(model: str) -> str:
-    """A name as NAME@COMMIT, which always means the same weights. A folder stays as it is."""
-    if Path(model).is_dir():
-        return model
+    """A hub name as NAME@COMMIT, which always means the same weights."""
     return f"{_name_and_revision(model)[0]}@{_snapshot(model).name}"
 
 

@@ -17,7 +17,7 @@ rule read:
     params:
         # The stamp stands in for `input`: a folder's time misses edits to the files within it.
         call=call("annotation.reading:save_stamped_records", stamp=lambda w: plan.source_stamp(w.corpus)),
-        files=files("output", source=lambda w: plan.sources[w.corpus]),
+        files=files("output", source=lambda w: plan.sources[w.corpus], known=plan.known_digests),
     shell:
         STEP
 

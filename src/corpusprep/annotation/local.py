@@ -57,10 +57,10 @@ def annotate(
 
     source = frame_source(text, columns)
     settings = tagger if isinstance(tagger, TaggerSettings) else TaggerSettings(tagger)
-    loaded = Tagger(settings, device) if emotion else None
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_tables(frame_records(frame, source), Work(folder).records, {})
+        loaded = Tagger(settings, device) if emotion else None
         work, sides = _run_steps(folder, loaded, folder / "tagged", cores=1)
         return like(frame, pa.concat_tables(joined(work, sides)), source)
 

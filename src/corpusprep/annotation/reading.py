@@ -7,20 +7,23 @@ from corpusprep.corpora.read import read_records, source_files, source_stamp
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import with_progress, write_tables
 from corpusprep.errors import InputError
-from corpusprep.hashing import digest, file_digest
+from corpusprep.hashing import digest, file_digests
 
 
-def save_stamped_records(source: Source, stamp: str, output: Path) -> None:
+def save_stamped_records(
+    source: Source, stamp: str, output: Path, known: Path | None = None
+) -> None:
     """The stamp tells the next run's checks that they may read the records, which is quicker."""
     output.with_suffix(".stamp").unlink(missing_ok=True)
-    save_records(source, output)
-    if source_stamp(source) != stamp:
+    save_records(source, output, known)
+    if source_stamp(source, known) != stamp:
         raise InputError(f"{source.path} changed during this run. Run the same command again.")
     output.with_suffix(".stamp").write_text(stamp, "utf-8")
 
 
-def save_records(source: Source, output: Path) -> None:
-    hashes = [file_digest(path) for path in source_files(source)]
+def save_records(source: Source, output: Path, known: Path | None = None) -> None:
+    """`known` is as in `file_digests`."""
+    hashes = file_digests(source_files(source), known)
     provenance = {
         "inputs": {source.path.name: hashes[0] if source.path.is_file() else digest(hashes)},
         "settings": asdict(source) | {"path": source.path.name},
