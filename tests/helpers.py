@@ -1,6 +1,7 @@
 """What several test files share."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -38,6 +39,13 @@ def corpusprep(*arguments, status=0, prefix=(), **options):
     assert (done.returncode == 0) == (status == 0), output
     assert "Traceback" not in output
     return output
+
+
+def pretend_command(monkeypatch, folder, name, script):
+    """Put a shell script of that name first on the PATH."""
+    (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+    (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
 
 
 def wait_until(condition, seconds=120):

@@ -1,11 +1,11 @@
 """As much of the GPU paths as can be checked without a GPU."""
 
-import os
 import shutil
 
 import numpy as np
 import pytest
 import torch
+from helpers import pretend_command
 from safetensors.torch import load_file, save_file
 
 from benchmarks.synthetic import WORDS, texts
@@ -26,9 +26,7 @@ without_cuda = pytest.mark.skipif(torch.cuda.is_available(), reason="it needs a 
 @pytest.fixture
 def card(tmp_path, monkeypatch):
     """A pretend nvidia-smi lists one card."""
-    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho GPU-a\n")
-    (tmp_path / "nvidia-smi").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    pretend_command(monkeypatch, tmp_path, "nvidia-smi", "echo GPU-a")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     monkeypatch.setattr(devices, "version", lambda _: "2.13.0")
     devices._best_device.cache_clear()

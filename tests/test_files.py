@@ -86,7 +86,7 @@ def test_code_counts_with_all_that_it_imports_and_without_its_comments(tmp_path,
         (tmp_path / name / "words" / "__init__.py").write_text("from . import lists" + more)
         (tmp_path / name / "words" / "lists.py").write_text("from .inner import A")
         (tmp_path / name / "words" / "inner.py").write_text(value)
-        return source_digest(f"{name}/mine.py:f")
+        return source_digest(f"{tmp_path / name}/mine.py:f")
 
     plain = digest("plain", "A = 1")
     assert digest("reworded", '"""A list."""\nA = (1)  # one') == plain

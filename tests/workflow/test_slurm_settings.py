@@ -1,13 +1,12 @@
 """What can be checked of Slurm without one. tests/cluster has the rest."""
 
-import os
 import tomllib
 from importlib.metadata import version
 from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, pretend_command
 from packaging.requirements import Requirement
 from packaging.version import Version
 
@@ -17,9 +16,7 @@ from corpusprep.workflow.hooks import start_jobs
 
 @pytest.mark.parametrize(("status", "command"), [(0, "sacct"), (1, "squeue")])
 def test_jobs_are_followed_with_sacct_where_it_works(tmp_path, monkeypatch, status, command):
-    (tmp_path / "sacct").write_text(f"#!/bin/sh\nexit {status}\n")
-    (tmp_path / "sacct").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    pretend_command(monkeypatch, tmp_path, "sacct", f"exit {status}")
     assert "slurm-status-command" not in read_yaml(ROOT / "profiles" / "slurm" / "config.yaml")
     settings = SimpleNamespace(status_command="sacct")
     start_jobs(Mock(local_exec=False, executor_settings=settings), Mock(lock=None))

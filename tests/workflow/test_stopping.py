@@ -7,7 +7,7 @@ import subprocess
 
 import psutil
 import pytest
-from helpers import COMMAND, corpusprep, posts, wait_until
+from helpers import COMMAND, corpusprep, posts, pretend_command, wait_until
 
 from corpusprep.errors import InputError
 from corpusprep.workflow import runs
@@ -77,9 +77,7 @@ def test_nothing_outlives_a_signal_that_the_command_cannot_catch(running, victim
 
 def test_a_queue_that_does_not_answer_is_not_taken_for_empty(tmp_path, monkeypatch):
     for tool in ("scancel", "squeue"):
-        (tmp_path / tool).write_text("#!/bin/sh\nexit 1\n")
-        (tmp_path / tool).chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
+        pretend_command(monkeypatch, tmp_path, tool, "exit 1")
     monkeypatch.setattr(runs, "SLURM_SECONDS", 0.1)
     with pytest.raises(InputError, match="may still be alive"):
         runs.Run("results", "host", 1, "token", "name").stop()
