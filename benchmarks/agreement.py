@@ -6,7 +6,7 @@ from textblob import TextBlob
 import corpusprep
 from benchmarks import samples
 from benchmarks.timing import print_header, print_row
-from corpusprep.annotators.cleaning import clean
+from corpusprep.annotation.cleaning import clean
 
 
 def main():

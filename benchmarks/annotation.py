@@ -16,8 +16,8 @@ from benchmarks.timing import (
     print_row,
     process,
 )
-from corpusprep.annotators.emotion.assemble import assembled
-from corpusprep.bundle import MINILM
+from corpusprep.emotion.assemble import assembled
+from corpusprep.support.bundle import MINILM
 
 # The script needs an hour for all of the seven corpora. It gets a share of our rows, and its time
 # after start-up is multiplied.

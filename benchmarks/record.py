@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.scoreboard import FOLDER, PAGE, with_tables
-from corpusprep.evaluation.bootstrap import paired_bootstrap
+from corpusprep.experiments.bootstrap import paired_bootstrap
 from corpusprep.report.results import SCORES, load_outcomes
 
 SHOWN = ["experiment", "variant", "train", "test", "protocol", "model", "input", "aux", "adapt"]

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from corpusprep.bundle import ROOT
 from corpusprep.config import read_yaml
 from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
-from corpusprep.distillation.sources import read_sources
+from corpusprep.emotion.training.sources import read_sources
+from corpusprep.support.bundle import ROOT
 
 CORPORA = read_yaml(ROOT / "workflow" / "presets" / "corpora.yaml")
 # Rows, and the demo's sentences in each, for a stand-in of about the corpus's size.

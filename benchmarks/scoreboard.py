@@ -4,11 +4,11 @@ import re
 
 import pandas as pd
 
-from corpusprep.bundle import ROOT
 from corpusprep.detectors.settings import BASELINES
-from corpusprep.distillation.card import markdown
-from corpusprep.evaluation.comparisons import BEST, QUESTIONS
+from corpusprep.emotion.training.card import markdown
+from corpusprep.experiments.comparisons import BEST, QUESTIONS
 from corpusprep.report.results import setting_name
+from corpusprep.support.bundle import ROOT
 
 FOLDER, PAGE = ROOT / "docs" / "results", ROOT / "docs" / "results.md"
 PROTOCOLS = ("published", "strict")

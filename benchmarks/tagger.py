@@ -8,9 +8,9 @@ import transformers
 from benchmarks import samples
 from benchmarks.rivals.emotions import DISTILROBERTA
 from benchmarks.timing import print_header, print_row, ratio, seconds
-from corpusprep.annotators.emotion.assemble import assembled
-from corpusprep.annotators.emotion.tagger import Tagger
-from corpusprep.bundle import MINILM
+from corpusprep.emotion.assemble import assembled
+from corpusprep.emotion.tagger import Tagger
+from corpusprep.support.bundle import MINILM
 
 BATCH_SIZES = (1, 4, 8, 32)
 

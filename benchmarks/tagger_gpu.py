@@ -8,10 +8,10 @@ from functools import partial
 import torch
 import transformers
 
-from benchmarks.synthetic import SHIPPED_SIZE, save_classifier, texts
 from benchmarks.timing import print_header, print_row, ratio, seconds
-from corpusprep.annotators.emotion.settings import TaggerSettings
-from corpusprep.annotators.emotion.tagger import Tagger
+from corpusprep.emotion.settings import TaggerSettings
+from corpusprep.emotion.tagger import Tagger
+from tests.synthetic import SHIPPED_SIZE, save_classifier, texts
 
 TWEET_TOKENS = 35
 BATCH_SIZES = (64, 256, 1_024)

@@ -15,13 +15,13 @@ import corpusprep
 from benchmarks import samples
 from benchmarks.tagger import at_best_batch_size
 from benchmarks.timing import print_comparison, print_comparison_header, seconds
-from corpusprep.bundle import MINILM
+from corpusprep.curation.splits import Fold
+from corpusprep.detectors.saved import save
 from corpusprep.experiments.fitted import fit
-from corpusprep.experiments.folds import Fold
 from corpusprep.experiments.recipe import learn_recipe
-from corpusprep.experiments.saved import save
-from corpusprep.experiments.texts import Texts
 from corpusprep.experiments.variants import resolve
+from corpusprep.features.texts import Texts
+from corpusprep.support.bundle import MINILM
 
 TRAINING_ROWS, VALID_ROWS, NEW_ROWS = 960, 32, 1_500
 MAX_TOKENS = 256

@@ -18,7 +18,7 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
     """Return the folder of a tiny random model of the given kind."""
-    from benchmarks.synthetic import save_classifier
+    from synthetic import save_classifier
 
     return functools.cache(lambda kind="bert": save_classifier(tmp_path_factory.mktemp(kind), kind))
 

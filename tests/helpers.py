@@ -11,18 +11,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from hypothesis import settings
+from synthetic import WORDS
 
 import corpusprep as api
-from benchmarks.synthetic import WORDS
 from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
-from corpusprep.experiments.auxiliary import auxiliary_targets
-from corpusprep.experiments.documents import prepare_documents
+from corpusprep.curation.documents import prepare_documents
+from corpusprep.curation.splits import make_folds
+from corpusprep.detectors.auxiliary import auxiliary_targets
 from corpusprep.experiments.fitted import fit
-from corpusprep.experiments.folds import make_folds
 from corpusprep.experiments.recipe import learn_recipe
-from corpusprep.experiments.texts import Texts
 from corpusprep.experiments.variants import resolve
+from corpusprep.features.texts import Texts
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "corpusprep"]

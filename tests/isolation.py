@@ -7,8 +7,8 @@ import subprocess
 
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from corpusprep import hub
-from corpusprep.bundle import MINILM
+from corpusprep.support import hub
+from corpusprep.support.bundle import MINILM
 
 # The product has to set these itself, and must not need to be told that it is offline.
 NOT_INHERITED = ("ORT_", "USE_HUB_KERNELS", "HF_", "XDG_", "CI")

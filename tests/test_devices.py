@@ -7,18 +7,19 @@ import pytest
 import torch
 from helpers import pretend_command
 from safetensors.torch import load_file, save_file
+from synthetic import WORDS, texts
 
-from benchmarks.synthetic import WORDS, texts
-from corpusprep import InputError, TaggerSettings, devices
-from corpusprep.annotators.emotion import classifier
-from corpusprep.annotators.emotion.tagger import Tagger
+from corpusprep import InputError, TaggerSettings
 from corpusprep.detectors import trainer
 from corpusprep.detectors.backbone import Subwords
-from corpusprep.detectors.detector import Detector, Shape
-from corpusprep.detectors.frozen import FrozenLayers
-from corpusprep.detectors.inputs import Inputs
+from corpusprep.detectors.network import Network, Shape
 from corpusprep.detectors.settings import BRANCHES, WITH_BACKBONE, Settings
-from corpusprep.workflow.gpus import usable_cards
+from corpusprep.emotion import classifier
+from corpusprep.emotion.tagger import Tagger
+from corpusprep.features.frozen import FrozenLayers
+from corpusprep.features.inputs import Inputs
+from corpusprep.runner.gpus import usable_cards
+from corpusprep.support import devices
 
 without_cuda = pytest.mark.skipif(torch.cuda.is_available(), reason="it needs a torch that fails")
 
@@ -93,7 +94,7 @@ def every_loss(tiny_model, model, kind="bert", trainable=2):
     )
     inputs = Inputs(tokens, np.zeros((200, 1), np.float32), frozen)
     torch.manual_seed(0)
-    detector = Detector(settings, Shape(2, words=4_000, features=1, aux_classes=2))
+    detector = Network(settings, Shape(2, words=4_000, features=1, aux_classes=2))
     train, valid, target = np.split(np.arange(200), [130, 170])
     aux = np.eye(2, dtype=np.float32)[labels]
     return detector, trainer.Task(inputs, train, labels[train], valid, labels[valid], target, aux)

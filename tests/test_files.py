@@ -10,12 +10,12 @@ from unittest.mock import Mock
 import pytest
 from helpers import COMMAND, documents, posts, train, wait_until
 
-from corpusprep import hashing
-from corpusprep.bundle import PACKAGE
 from corpusprep.cli import main
-from corpusprep.code import source_digest
+from corpusprep.detectors.saved import save
 from corpusprep.experiments.job import NOT_TRAINING
-from corpusprep.experiments.saved import save
+from corpusprep.support import hashing
+from corpusprep.support.bundle import PACKAGE
+from corpusprep.support.code import source_digest
 
 
 @pytest.fixture(autouse=True)
@@ -96,7 +96,7 @@ def test_code_counts_with_all_that_it_imports_and_without_its_comments(tmp_path,
 
 def test_fits_are_cached_under_the_code_that_trains_them_and_no_other(tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "corpusprep")
-    script = "from corpusprep.code import source_digest as d;"
+    script = "from corpusprep.support.code import source_digest as d;"
     script += f"print(d('corpusprep.experiments.job', without={NOT_TRAINING}))"
 
     def after_editing(*names):

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from corpusprep.bundle import PACKAGE
+from corpusprep.support.bundle import PACKAGE
 
 ORDER = ["corpora", "annotators", "annotation", "detectors", "experiments", "evaluation", "report"]
 ORDER += ["distillation", "config", "starter", "workflow", "cli", "__main__", "__init__"]
@@ -31,12 +31,12 @@ def test_no_module_imports_from_a_later_stage():
     [
         ("import corpusprep.cli", ["numpy", "pyarrow", "pydantic", "snakemake"]),
         (
-            "import corpusprep.annotators.emotion.tagger, corpusprep.annotators.emotion.classifier,"
+            "import corpusprep.emotion.tagger, corpusprep.emotion.classifier,"
             " corpusprep.detectors.trainer, corpusprep.detectors.backbone",
             ["snakemake", "textblob", "contractions", "onnxruntime"],
         ),
         (
-            "from corpusprep.annotators.emotion.tagger import Tagger;"
+            "from corpusprep.emotion.tagger import Tagger;"
             " Tagger(device='cpu').probabilities(['a'])",
             ["torch", "transformers"],
         ),

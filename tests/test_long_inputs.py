@@ -19,14 +19,14 @@ from hypothesis import strategies as st
 from textblob import TextBlob
 
 import corpusprep
-from corpusprep.annotators import sentiment
-from corpusprep.annotators.duplicates import duplicate_clusters
-from corpusprep.annotators.junk import is_boilerplate
-from corpusprep.annotators.normalize import LINK, normalize_text
-from corpusprep.corpora import workbook
-from corpusprep.corpora.nfkc import nfkc
-from corpusprep.corpora.source import fold
-from corpusprep.errors import InputError
+from corpusprep.annotation import sentiment
+from corpusprep.annotation.normalize import LINK, normalize_text
+from corpusprep.corpora.source import fold_case
+from corpusprep.corpora.tables import workbook
+from corpusprep.curation.duplicates import duplicate_clusters
+from corpusprep.curation.junk import is_boilerplate
+from corpusprep.support.errors import InputError
+from corpusprep.support.nfkc import nfkc
 
 UNITS = [*"a1.'\"!?(),-:/& \n\u0301\u0316\u200b\uff9e\u0f73", "amp;", "www.", "n't", "not ", ":)"]
 
@@ -89,7 +89,7 @@ def test_alternating_combining_marks():
     def check():
         text = "x" + "\u0301\u0316" * 250_000
         ordered = "x" + "\u0316" * 250_000 + "\u0301" * 250_000
-        assert normalize_text(text) == fold(text) == ordered
+        assert normalize_text(text) == fold_case(text) == ordered
 
     in_time(check)
 

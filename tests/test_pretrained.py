@@ -13,17 +13,18 @@ import pytest
 import torch
 from helpers import documents, posts, train
 from safetensors.torch import load_file, save_file
+from synthetic import WORDS, texts
 from transformers import AutoModel, BertweetTokenizer, pipeline
 
 import corpusprep
-from benchmarks.synthetic import WORDS, texts
-from corpusprep import InputError, TaggerSettings, hub, pretrained
-from corpusprep.annotators.emotion.tagger import Tagger
-from corpusprep.bundle import MINILM, MINILM_REVISION
+from corpusprep import InputError, TaggerSettings
 from corpusprep.detectors.backbone import Subwords
-from corpusprep.detectors.frozen import FrozenLayers
+from corpusprep.detectors.saved import save
 from corpusprep.detectors.settings import Settings
-from corpusprep.experiments.saved import save
+from corpusprep.emotion.tagger import Tagger
+from corpusprep.features.frozen import FrozenLayers
+from corpusprep.support import hub, pretrained
+from corpusprep.support.bundle import MINILM, MINILM_REVISION
 
 FIRST, SECOND = "1" * 40, "2" * 40
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from corpusprep.annotation.local import annotate
-    from corpusprep.annotators.emotion.settings import TaggerSettings
-    from corpusprep.errors import InputError
-    from corpusprep.experiments.predict import predict
+    from corpusprep.detectors.prediction import predict
+    from corpusprep.emotion.settings import TaggerSettings
+    from corpusprep.support.errors import InputError
 
 __all__ = ["InputError", "TaggerSettings", "annotate", "predict"]
 
@@ -20,10 +20,10 @@ os.environ["USE_HUB_KERNELS"] = "NO"
 
 # Imported on first use, so that `corpusprep --help` and each workflow job start quickly.
 _HOMES = {
-    "InputError": "errors",
-    "TaggerSettings": "annotators.emotion.settings",
+    "InputError": "support.errors",
+    "TaggerSettings": "emotion.settings",
     "annotate": "annotation.local",
-    "predict": "experiments.predict",
+    "predict": "detectors.prediction",
 }
 
 

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 
-from corpusprep.bundle import MINILM
 from corpusprep.corpora.source import FORMATS, ROLES, Source
-from corpusprep.errors import InputError, explain
+from corpusprep.support.bundle import MINILM
+from corpusprep.support.errors import InputError, explain
 
 DEVICE_HELP = "auto (CUDA if it works, else the CPU), cpu, mps, cuda or cuda:N"
 
@@ -53,7 +53,7 @@ def _stopped_like_ctrl_c() -> Iterator[None]:
 
 def _annotate(args: argparse.Namespace) -> None:
     from corpusprep.annotation.local import annotate_file
-    from corpusprep.annotators.emotion.settings import TaggerSettings
+    from corpusprep.emotion.settings import TaggerSettings
 
     tagger = TaggerSettings(
         args.tagger,
@@ -70,7 +70,7 @@ def _annotate(args: argparse.Namespace) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from corpusprep.workflow.launch import preset_path, run
+    from corpusprep.runner.launch import preset_path, run
 
     path = preset_path(args.preset) if args.preset else args.config or Path("config.yaml")
     data = args.data or (Path() if args.preset not in (None, "demo") else None)
@@ -79,15 +79,15 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _init(args: argparse.Namespace) -> None:
-    from corpusprep.starter import write_starter
+    from corpusprep.runner.starter import write_starter
 
     write_starter(args.input, args.output)
     print(f"Wrote {args.output}. Check it, then run: corpusprep run {args.output}")
 
 
 def _audit(args: argparse.Namespace) -> None:
-    from corpusprep.evaluation.audit import audit
-    from corpusprep.files import protect_inputs, remove_partials, write_json
+    from corpusprep.curation.audit import audit
+    from corpusprep.support.files import protect_inputs, remove_partials, write_json
 
     if args.output:
         protect_inputs([args.output], [args.corpus, *args.against])
@@ -108,7 +108,7 @@ def _audit(args: argparse.Namespace) -> None:
 
 
 def _predict(args: argparse.Namespace) -> None:
-    from corpusprep.experiments.predict import predict_file
+    from corpusprep.detectors.prediction import predict_file
 
     rows = predict_file(args.model, _source(args), args.output, args.device)
     print(f"Wrote predictions for {rows:,} rows to {args.output}")

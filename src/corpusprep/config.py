@@ -8,13 +8,13 @@ from typing import Annotated, Any, TypeVar
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from corpusprep.annotators.emotion.settings import TaggerSettings
-from corpusprep.bundle import MINILM
 from corpusprep.corpora.source import FORMATS, Source
 from corpusprep.detectors.settings import MODELS
-from corpusprep.devices import check_device_name
-from corpusprep.errors import InputError, list_choices
+from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.experiments.variants import Sweep, Variant, expand
+from corpusprep.support.bundle import MINILM
+from corpusprep.support.devices import check_device_name
+from corpusprep.support.errors import InputError, list_choices
 
 T = TypeVar("T")
 

@@ -14,8 +14,8 @@ from helpers import ROOT, corpusprep, posts
 import corpusprep as api
 from corpusprep.annotation import local
 from corpusprep.annotation.reading import save_records
-from corpusprep.annotation.sides import Shard, Work
 from corpusprep.annotation.text import BUILT_IN, annotate_shard
+from corpusprep.annotation.work import Shard, WorkFolder
 from corpusprep.cli import main
 from corpusprep.corpora import rows
 from corpusprep.corpora.source import Source
@@ -148,7 +148,7 @@ def test_a_users_annotator_is_checked(tmp_path, columns, message):
     (tmp_path / "mine.py").write_text(
         f"import pyarrow\nf = lambda docs: pyarrow.table({{{columns}}})"
     )
-    work = Work(tmp_path)
+    work = WorkFolder(tmp_path)
     save_records(Source(STATEMENTS), work.records)
     annotate_shard(work, "normalize", BUILT_IN["normalize"], Shard())
     with pytest.raises(api.InputError, match=message):

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from helpers import read
 
-from corpusprep.errors import InputError
+from corpusprep.support.errors import InputError
 
 
 def dates(tmp_path, *cells, **options):

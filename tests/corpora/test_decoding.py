@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpusprep.cli import main
-from corpusprep.errors import InputError
+from corpusprep.support.errors import InputError
 
 FILES = ROOT / "tests" / "cases" / "files"
 WESTERN = "He didn’t say “great” – it’s a café hoax"

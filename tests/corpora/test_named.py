@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 from helpers import read
 
-from corpusprep.corpora import tree
-from corpusprep.errors import InputError
+from corpusprep.corpora import archives
+from corpusprep.support.errors import InputError
 
 LIAR_ROW = "{}.json\t{}\t{}\ttax\tharbour-master\t\t\tnone\t1\t0\t0\t2\t0\ta leaflet\n"
 THREAD = "all-rnr-annotated-threads/flood-all-rnr-threads"
@@ -67,7 +67,7 @@ def test_the_wrong_folder_a_cut_archive_and_a_huge_one(folder, monkeypatch):
     with pytest.raises(InputError, match=r"holds no liar corpus.*train\.tsv"):
         read(folder / "data", "liar")
     archive = folder.parent / shutil.make_archive(folder.parent / "packed", "xztar", folder)
-    monkeypatch.setattr(tree, "MAX_BYTES", 10)
+    monkeypatch.setattr(archives, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="expands to more than"):
         read(archive, "liar")
     monkeypatch.undo()

@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corpusprep.corpora import rows
-from corpusprep.errors import InputError
+from corpusprep.support.errors import InputError
 
 HEADER = ["id", "text", "label", "split", "note"]
 ROWS = [

@@ -7,20 +7,20 @@ import pytest
 import torch
 from filelock import FileLock
 from sklearn.feature_extraction.text import TfidfVectorizer
+from synthetic import texts
 from transformers import AutoModel, AutoTokenizer
 
-from benchmarks.synthetic import texts
-from corpusprep.detectors import frozen
 from corpusprep.detectors.backbone import Backbone, Subwords
 from corpusprep.detectors.capsules import route, squash
-from corpusprep.detectors.detector import Detector, Shape
 from corpusprep.detectors.encoders import Mlp
-from corpusprep.detectors.frozen import FrozenLayers
-from corpusprep.detectors.inputs import Inputs
 from corpusprep.detectors.losses import margin_loss, reversal_strength, reverse_gradient
+from corpusprep.detectors.network import Network, Shape
 from corpusprep.detectors.settings import BRANCHES, WITH_BACKBONE, Settings
-from corpusprep.detectors.terms import TermCounts
-from corpusprep.errors import InputError
+from corpusprep.features import frozen
+from corpusprep.features.frozen import FrozenLayers
+from corpusprep.features.inputs import Inputs
+from corpusprep.features.terms import TermCounts
+from corpusprep.support.errors import InputError
 
 
 def test_routing_agrees_with_a_worked_example():
@@ -47,7 +47,7 @@ def test_margin_loss_is_free_beyond_the_margins():
 
 
 def test_reversal_flips_the_encoders_gradient_and_not_the_heads():
-    detector = Detector(Settings(adapt=True), Shape(classes=2, words=9)).eval()
+    detector = Network(Settings(adapt=True), Shape(classes=2, words=9)).eval()
     batch = Inputs([[3, 4], [5]]).batch(np.arange(2), "cpu")
     weights = [detector.embedder.table.weight, detector.heads["corpus"][1].weight]
 
@@ -73,7 +73,7 @@ def test_padding_and_neighbours_change_no_prediction(tiny_model, model, kind):
     tokens = Subwords(tiny_model(kind), 512)(["", "baba", *texts(8, 9), *texts(1, 900)])
     features = np.random.default_rng(0).normal(size=(len(tokens), 3)).astype(np.float32)
     settings = Settings(model=model, backbone=backbone, trainable="all", routing=3)
-    detector = Detector(settings, Shape(classes=3, words=4_000, features=3))
+    detector = Network(settings, Shape(classes=3, words=4_000, features=3))
     inputs, rows = Inputs(tokens, features), np.arange(len(tokens))
     together = detector.probabilities(inputs, rows)
     alone = np.concatenate([detector.probabilities(inputs, rows[[row]]) for row in rows])
@@ -101,7 +101,7 @@ def test_frozen_states_and_top_layers_make_the_whole_backbone(
 
 def test_dropout_hides_the_text_in_training_and_spares_the_features(tiny_model):
     settings = Settings(model="mlp_transformer", backbone=tiny_model(), trainable="none")
-    detector = Detector(replace(settings, dropout=0.6), Shape(classes=2, features=3))
+    detector = Network(replace(settings, dropout=0.6), Shape(classes=2, features=3))
     rng = np.random.default_rng(0)
     states = rng.normal(size=(200, 1, detector.embedder.dim)).astype(np.float16)
     inputs = Inputs([[0]] * 200, rng.normal(size=(200, 3)).astype(np.float32), list(states))

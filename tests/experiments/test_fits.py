@@ -4,19 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import documents, posts, train
+from synthetic import WORDS
 
 import corpusprep
-from benchmarks.synthetic import WORDS
-from corpusprep.annotators.emotion.labels import EKMAN
 from corpusprep.corpora.source import LIAR_COUNTS
+from corpusprep.curation.splits import make_folds
 from corpusprep.detectors import trainer
+from corpusprep.detectors.auxiliary import auxiliary_targets
+from corpusprep.detectors.saved import save
 from corpusprep.detectors.settings import BASELINES, BRANCHES
-from corpusprep.experiments.auxiliary import auxiliary_targets
-from corpusprep.experiments.folds import make_folds
+from corpusprep.emotion.labels import EKMAN
 from corpusprep.experiments.recipe import Recipe
-from corpusprep.experiments.saved import save
-from corpusprep.experiments.texts import Texts
 from corpusprep.experiments.variants import expand, resolve
+from corpusprep.features.texts import Texts
 
 
 def accuracy(docs, **settings):

@@ -23,17 +23,17 @@ import atheris
 with atheris.instrument_imports(include=["corpusprep", "dateutil"]):
     import pyarrow as pa
 
-    from corpusprep.annotators.cleaning import clean
-    from corpusprep.annotators.counts import count
-    from corpusprep.annotators.normalize import normalize, normalize_text
-    from corpusprep.annotators.sentiment import score_sentiment
+    from corpusprep.annotation.cleaning import clean
+    from corpusprep.annotation.counts import count
+    from corpusprep.annotation.normalize import normalize, normalize_text
+    from corpusprep.annotation.sentiment import score_sentiment
     from corpusprep.corpora.dates import infer_day_first, parse_date
-    from corpusprep.corpora.delimited import read_delimited
     from corpusprep.corpora.formulas import escape_formula, unescape_formula
-    from corpusprep.corpora.header import ANY_COLUMN, find_header
-    from corpusprep.corpora.nfkc import nfkc
-    from corpusprep.corpora.source import fold
-    from corpusprep.errors import InputError
+    from corpusprep.corpora.source import fold_case
+    from corpusprep.corpora.tables.delimited import read_delimited
+    from corpusprep.corpora.tables.header import ANY_COLUMN, find_header
+    from corpusprep.support.errors import InputError
+    from corpusprep.support.nfkc import nfkc
 
 
 def read_rows(content, column):
@@ -64,9 +64,9 @@ def header(text):
     try:
         reading, index = find_header(readings, "a.csv", "text")
     except InputError:
-        assert all("text" not in map(fold, rows[0]) for rows in readings)
+        assert all("text" not in map(fold_case, rows[0]) for rows in readings)
     else:
-        assert "text" in map(fold, readings[reading][index])
+        assert "text" in map(fold_case, readings[reading][index])
 
 
 def dates(text):

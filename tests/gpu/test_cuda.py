@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 import torch
+from synthetic import SHIPPED_SIZE, WORDS, save_classifier, texts
 
-from benchmarks.synthetic import SHIPPED_SIZE, WORDS, save_classifier, texts
-from corpusprep.annotators.emotion.settings import TaggerSettings
-from corpusprep.annotators.emotion.tagger import Tagger
 from corpusprep.detectors.backbone import Subwords
-from corpusprep.detectors.detector import Detector, Shape
-from corpusprep.detectors.frozen import FrozenLayers
-from corpusprep.detectors.inputs import Inputs
+from corpusprep.detectors.network import Network, Shape
 from corpusprep.detectors.settings import BRANCHES, WITH_BACKBONE, Settings
 from corpusprep.detectors.trainer import Task, train
-from corpusprep.devices import choose_device
+from corpusprep.emotion.settings import TaggerSettings
+from corpusprep.emotion.tagger import Tagger
+from corpusprep.features.frozen import FrozenLayers
+from corpusprep.features.inputs import Inputs
+from corpusprep.support.devices import choose_device
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU")
 
@@ -62,7 +62,7 @@ def test_every_model_learns_in_mixed_precision(tiny_model, model):
     frozen = FrozenLayers(chosen, "cuda").states(tokens) if backbone else None
     inputs = Inputs(tokens, np.zeros((600, 1), np.float32), frozen)
     torch.manual_seed(0)
-    detector = Detector(chosen, Shape(2, words=4_000, features=1, aux_classes=2)).to("cuda")
+    detector = Network(chosen, Shape(2, words=4_000, features=1, aux_classes=2)).to("cuda")
     training, valid, target, test = np.split(np.arange(600), [350, 400, 500])
     aux = np.eye(2, dtype=np.float32)[labels]
     train(detector, Task(inputs, training, labels[training], valid, labels[valid], target, aux), 0)

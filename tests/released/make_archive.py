@@ -15,8 +15,8 @@ from pathlib import Path
 import pandas as pd
 
 import corpusprep
-from benchmarks.synthetic import save_classifier
 from corpusprep.corpora.source import LIAR_COUNTS
+from tests.synthetic import save_classifier
 
 HERE = Path(__file__).parent
 

@@ -15,8 +15,8 @@ import corpusprep
 from corpusprep.cli import main
 from corpusprep.config import parse_config, read_yaml
 from corpusprep.corpora.store import read_provenance
-from corpusprep.evaluation.audit import audit
-from corpusprep.workflow.plan import Plan
+from corpusprep.curation.audit import audit
+from corpusprep.runner.plan import Plan
 
 HERE = Path(__file__).parent
 

@@ -11,10 +11,10 @@ import pyarrow as pa
 import pytest
 from helpers import posts
 
-from corpusprep.annotators.emotion.settings import TaggerSettings
 from corpusprep.cli import main
-from corpusprep.corpora.export import write_csv
-from corpusprep.evaluation.audit import write_audit
+from corpusprep.corpora.write import write_csv
+from corpusprep.curation.audit import write_audit
+from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.experiments.variants import resolve
 from corpusprep.report.answers import answers, difference, verdict
 from corpusprep.report.exhibits import Table

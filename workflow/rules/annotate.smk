@@ -66,7 +66,7 @@ rule assign_splits:
         mem_mb=growing(4000),
         runtime=growing(30),
     params:
-        call=call("annotation.splits:assign_splits"),
+        call=call("curation.step:assign_splits"),
         files=files(work=work),
     shell:
         STEP
@@ -85,7 +85,7 @@ rule assemble_tagger:
         mem_mb=500,
         runtime=10,
     params:
-        call=call("annotators.emotion.assemble:assemble", watch=lambda w: [file_digest(TAGGER_WEIGHTS), MINILM_REVISION]),
+        call=call("emotion.assemble:assemble", watch=lambda w: [file_digest(TAGGER_WEIGHTS), MINILM_REVISION]),
         files=files("output", base=lambda w: plan.tagger.base),
     shell:
         STEP
@@ -150,7 +150,7 @@ rule audit:
         mem_mb=growing(4000),
         runtime=growing(30),
     params:
-        call=call("evaluation.audit:write_audit"),
+        call=call("curation.audit:write_audit"),
         files=files(
             "corpus",
             "output",

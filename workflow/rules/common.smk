@@ -2,15 +2,15 @@ import re
 import sys
 from dataclasses import replace
 
-from corpusprep.annotation.sides import Shard
+from corpusprep.annotation.work import Shard
 from corpusprep.annotation.text import BUILT_IN, ON_RAW_TEXT
-from corpusprep.bundle import MINILM_REVISION, PACKAGE, TAGGER_WEIGHTS
-from corpusprep.code import source_digest
-from corpusprep.hashing import file_digest, file_digests
-from corpusprep.workflow.calls import STEP, call, files
-from corpusprep.workflow.gpus import Gpus
-from corpusprep.workflow.hooks import load_plan, model_identity, start_jobs
-from corpusprep.workflow.leftovers import SCORE_TABLES
+from corpusprep.support.bundle import MINILM_REVISION, PACKAGE, TAGGER_WEIGHTS
+from corpusprep.support.code import source_digest
+from corpusprep.support.hashing import file_digest, file_digests
+from corpusprep.runner.calls import STEP, call, files
+from corpusprep.runner.gpus import Gpus
+from corpusprep.runner.hooks import load_plan, model_identity, start_jobs
+from corpusprep.runner.leftovers import SCORE_TABLES
 
 plan = load_plan(workflow)
 PYTHON = sys.executable

@@ -90,7 +90,7 @@ rule score:
         mem_mb=growing(4000),
         runtime=growing(30),
     params:
-        call=call("evaluation.metrics:write_metrics", positives=plan.positives),
+        call=call("experiments.metrics:write_metrics", positives=plan.positives),
         files=files("predictions", "fit_lists", "metrics", "fits", "comparisons"),
     shell:
         STEP

@@ -66,7 +66,7 @@ rule read_emotion_corpora:
         mem_mb=2000,
         runtime=10,
     params:
-        call=call("distillation.sources:save_sources", watch=emotion_corpora),
+        call=call("emotion.training.sources:save_sources", watch=emotion_corpora),
         files=files("folder", "output"),
     shell:
         STEP
@@ -93,7 +93,7 @@ for name, (function, settings, needs, makes) in STAGES.items():
             runtime=growing(120),
             gpu=gpus.wanted if on_gpu else 0,
         params:
-            call=call(f"distillation.{function}", **settings),
+            call=call(f"emotion.training.{function}", **settings),
             files=files(*needs, "output", **(DEVICE if on_gpu else {}), **corpora),
         shell:
             STEP

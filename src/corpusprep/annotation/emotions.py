@@ -6,21 +6,21 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from corpusprep.annotation.sides import Shard, Work
-from corpusprep.annotators.emotion.cache import TagCache
-from corpusprep.annotators.emotion.settings import TaggerSettings
-from corpusprep.annotators.emotion.tagger import Tagger, emotion_columns
+from corpusprep.annotation.work import Shard, WorkFolder
 from corpusprep.corpora.store import progress_bar, read_tables, write_tables
-from corpusprep.hashing import text_keys
+from corpusprep.emotion.cache import TagCache
+from corpusprep.emotion.settings import TaggerSettings
+from corpusprep.emotion.tagger import Tagger, emotion_columns
+from corpusprep.support.hashing import text_keys
 
 log = logging.getLogger(__name__)
 
 
-def load_and_tag(work: Work, shard: Shard, tagger: TaggerSettings, device: str) -> None:
+def load_and_tag(work: WorkFolder, shard: Shard, tagger: TaggerSettings, device: str) -> None:
     tag_shard(work, shard, Tagger(tagger, device), work.folder / "tagged")
 
 
-def tag_shard(work: Work, shard: Shard, tagger: Tagger, tags: Path) -> None:
+def tag_shard(work: WorkFolder, shard: Shard, tagger: Tagger, tags: Path) -> None:
     texts = read_tables(work.records, ["text"], shard.groups)
     keys = [text_keys([]), *(text_keys(docs["text"].to_pylist()) for docs in texts)]
     cache = TagCache(tagger, tags, np.concatenate(keys))

@@ -20,20 +20,20 @@ from filelock import FileLock, Timeout
 from corpusprep.annotation.emotions import tag_shard
 from corpusprep.annotation.join import joined, write_corpus
 from corpusprep.annotation.reading import save_records
-from corpusprep.annotation.sides import Shard, Work
-from corpusprep.annotation.splits import assign_splits
 from corpusprep.annotation.text import BUILT_IN, annotate_shard
-from corpusprep.annotators.emotion.settings import TaggerSettings
-from corpusprep.annotators.emotion.tagger import Tagger
-from corpusprep.bundle import PACKAGE
-from corpusprep.code import load_function
-from corpusprep.corpora.export import prepare_output
+from corpusprep.annotation.work import Shard, WorkFolder
 from corpusprep.corpora.read import source_files
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import group_sizes, write_tables
-from corpusprep.devices import core_count
-from corpusprep.errors import InputError
-from corpusprep.hashing import digest, file_states
+from corpusprep.corpora.write import prepare_output
+from corpusprep.curation.step import assign_splits
+from corpusprep.emotion.settings import TaggerSettings
+from corpusprep.emotion.tagger import Tagger
+from corpusprep.support.bundle import PACKAGE
+from corpusprep.support.code import load_function
+from corpusprep.support.devices import core_count
+from corpusprep.support.errors import InputError
+from corpusprep.support.hashing import digest, file_states
 
 GROUPS_PER_SHARD = 32  # about half a million short texts, which bounds the tagger's memory
 FEW_ROWS = 1_000  # not worth starting workers for
@@ -59,7 +59,7 @@ def annotate(
     settings = tagger if isinstance(tagger, TaggerSettings) else TaggerSettings(tagger)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_tables(frame_records(frame, source), Work(folder).records, {})
+        write_tables(frame_records(frame, source), WorkFolder(folder).records, {})
         loaded = Tagger(settings, device) if emotion else None
         work, sides = _run_steps(folder, loaded, folder / "tagged", cores=1)
         return like(frame, pa.concat_tables(joined(work, sides)), source)
@@ -76,8 +76,8 @@ def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, d
     try:
         with FileLock(folder / "lock", timeout=0):
             try:
-                if not Work(folder / steps).records.exists():
-                    save_records(source, Work(folder / steps).records)
+                if not WorkFolder(folder / steps).records.exists():
+                    save_records(source, WorkFolder(folder / steps).records)
             except InputError:
                 if not (folder / "tagged").exists():
                     shutil.rmtree(folder)
@@ -99,10 +99,10 @@ def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, d
 
 def _run_steps(
     folder: Path, tagger: Tagger | None, tags: Path, cores: int
-) -> tuple[Work, list[str]]:
-    sizes = group_sizes(Work(folder).records)
+) -> tuple[WorkFolder, list[str]]:
+    sizes = group_sizes(WorkFolder(folder).records)
     teams = min(math.ceil(cores / 2), len(sizes))
-    work = Work(folder, teams * math.ceil(len(sizes) / GROUPS_PER_SHARD / teams))
+    work = WorkFolder(folder, teams * math.ceil(len(sizes) / GROUPS_PER_SHARD / teams))
     shards = [Shard(index, work.shards) for index in range(work.shards)]
     for function in BUILT_IN.values():
         load_function(function)  # imported once here, not once in each worker
@@ -128,7 +128,7 @@ def _run_steps(
     return work, [*BUILT_IN, "splits", "emotions"]
 
 
-def _annotate_text(work: Work, names: Sequence[str], shard: Shard) -> None:
+def _annotate_text(work: WorkFolder, names: Sequence[str], shard: Shard) -> None:
     for name in names:
         if not work.side(name, shard.index).exists():
             annotate_shard(work, name, BUILT_IN[name], shard)

@@ -6,8 +6,8 @@ from pathlib import Path
 from corpusprep.corpora.read import read_records, source_files, source_stamp
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import with_progress, write_tables
-from corpusprep.errors import InputError
-from corpusprep.hashing import digest, file_digests
+from corpusprep.support.errors import InputError
+from corpusprep.support.hashing import digest, file_digests
 
 
 def save_stamped_records(

@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 import pyarrow as pa
 
-from corpusprep.annotation.sides import Shard, Work, beside
-from corpusprep.code import load_function
+from corpusprep.annotation.work import Shard, WorkFolder, beside
 from corpusprep.corpora.store import read_tables, with_progress, write_tables
-from corpusprep.errors import InputError
+from corpusprep.support.code import load_function
+from corpusprep.support.errors import InputError
 
 BUILT_IN = {
-    "normalize": "corpusprep.annotators.normalize:normalize",
-    "counts": "corpusprep.annotators.counts:count",
-    "sentiment": "corpusprep.annotators.sentiment:score_sentiment",
+    "normalize": "corpusprep.annotation.normalize:normalize",
+    "counts": "corpusprep.annotation.counts:count",
+    "sentiment": "corpusprep.annotation.sentiment:score_sentiment",
 }
 ON_RAW_TEXT = ("normalize", "sentiment")
 OUR_COLUMNS = re.compile(
@@ -22,7 +22,7 @@ OUR_COLUMNS = re.compile(
 )
 
 
-def annotate_shard(work: Work, name: str, function: str, shard: Shard) -> None:
+def annotate_shard(work: WorkFolder, name: str, function: str, shard: Shard) -> None:
     """An annotator maps a table of records, with `text_norm`, to `id` and its own columns."""
     annotator: Callable[[pa.Table], pa.Table] = load_function(function)
     groups = read_tables(work.records, ["id", "text"] if name in BUILT_IN else None, shard.groups)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
 
-from corpusprep.errors import InputError
+from corpusprep.support.errors import InputError
 
 NUMERIC = re.compile(r"(?<![\d./:-])(\d\d?)(?:\. ?|[/-])(\d\d?)(?:\. ?|[/-])\d\d")
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -15,7 +15,7 @@ from typing import IO, Any
 import chardet
 import pyarrow as pa
 
-from corpusprep.errors import InputError, say
+from corpusprep.support.errors import InputError, say
 
 # With every encoding to choose from, chardet takes small English files for Greek or DOS.
 ENCODINGS = (

@@ -12,8 +12,8 @@ from tqdm import tqdm
 
 from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
-from corpusprep.errors import InputError
-from corpusprep.files import atomic
+from corpusprep.support.errors import InputError
+from corpusprep.support.files import atomic
 
 TIMEOUT_SECONDS = 30
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from corpusprep.corpora.records import carried_columns, to_records
-from corpusprep.corpora.rows import Batch, as_text, sliced, strings
+from corpusprep.corpora.rows import RawBatch, as_text, sliced, strings
 from corpusprep.corpora.source import ROLES, Source
-from corpusprep.errors import InputError, list_choices
+from corpusprep.support.errors import InputError, list_choices
 
 OPTIONS = (*ROLES, "labels", "day_first")
 
@@ -38,7 +38,7 @@ def frame_records(frame: Any, source: Source) -> Iterator[pa.Table]:
     elif not isinstance(frame, pa.Table):
         raise InputError(f"Give a pandas.DataFrame or a pyarrow.Table, not {type(frame).__name__}.")
 
-    def batches() -> Iterator[Batch]:
+    def batches() -> Iterator[RawBatch]:
         return sliced([frame], str(source.path))
 
     return to_records(batches, source)

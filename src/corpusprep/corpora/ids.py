@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusprep.errors import InputError
-from corpusprep.hashing import Keys, text_keys
+from corpusprep.support.errors import InputError
+from corpusprep.support.hashing import Keys, text_keys
 
 # A spreadsheet or a float turns a long id into 1.23457E+17, and its last digits are gone for good.
 ROUNDED_NUMBER = re.compile(r"\d[.,]\d+[eE]\+\d\d|\d{16}\.0")

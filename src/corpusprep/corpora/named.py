@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from corpusprep.corpora.archives import Member, read_members
 from corpusprep.corpora.decoding import BYTE_ORDER_MARK, ENCODING_REMEDY, detect_encoding
-from corpusprep.corpora.delimited import read_delimited, unquote
-from corpusprep.corpora.header import missing_column
-from corpusprep.corpora.json_files import parse_json
-from corpusprep.corpora.rows import Batch, as_text, batched
-from corpusprep.corpora.source import LIAR_COUNTS, SPLITS, Source, fold
-from corpusprep.corpora.tree import Member, read_members
-from corpusprep.errors import InputError
+from corpusprep.corpora.rows import RawBatch, as_text, batched
+from corpusprep.corpora.source import LIAR_COUNTS, SPLITS, Source, fold_case
+from corpusprep.corpora.tables.delimited import read_delimited, unquote
+from corpusprep.corpora.tables.header import missing_column
+from corpusprep.corpora.tables.json_files import parse_json
+from corpusprep.support.errors import InputError
 
 Records = Iterator[tuple[str, dict[str, Any]]]  # each with its place
 
@@ -37,7 +37,7 @@ class Format:
     read: Callable[[Iterable[Member]], Records]
 
 
-def read_named(source: Source) -> Iterator[Batch]:
+def read_named(source: Source) -> Iterator[RawBatch]:
     name, path, layout = source.format, source.path, NAMED[source.format]
     records = list(layout.read(read_members(source, layout.pattern)))
     if not records:
@@ -103,7 +103,7 @@ def _pheme(members: Iterable[Member]) -> Records:
             for place, row in _csv_rows(
                 member, "text", "tweet_id", "timestamp", "topic", "veracity"
             ):
-                verdict = fold(row["veracity"]) or None
+                verdict = fold_case(row["veracity"]) or None
                 tweet = {
                     "id_str": row["tweet_id"],
                     "text": row["text"],
@@ -184,7 +184,7 @@ def _json(member: Member, *keys: str) -> dict[str, Any]:
 def _csv_rows(member: Member, *columns: str) -> Records:
     text = _text(member)
     for batch in read_delimited(lambda: io.StringIO(text, newline=""), member.name, columns[0]):
-        table = batch.table.rename_columns([fold(name) for name in batch.table.column_names])
+        table = batch.table.rename_columns([fold_case(name) for name in batch.table.column_names])
         for column in set(columns) - set(table.column_names):
             raise missing_column(member.name, "format", column, table.column_names)
         yield from zip(batch.places, table.to_pylist(), strict=True)

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from corpusprep.corpora.archives import list_files
 from corpusprep.corpora.named import NAMED, read_named
-from corpusprep.corpora.parts import list_parts, read_parts
 from corpusprep.corpora.records import to_records
-from corpusprep.corpora.rows import Batch
+from corpusprep.corpora.rows import RawBatch
 from corpusprep.corpora.source import FORMATS, Source
-from corpusprep.corpora.table import READERS, read_table
-from corpusprep.corpora.tree import list_files
-from corpusprep.errors import InputError, list_choices
-from corpusprep.hashing import digest, file_digests
+from corpusprep.corpora.tables.parts import list_parts, read_parts
+from corpusprep.corpora.tables.read import READERS, read_table
+from corpusprep.support.errors import InputError, list_choices
+from corpusprep.support.hashing import digest, file_digests
 
 
 def read_records(source: Source) -> Iterator[pa.Table]:
@@ -23,7 +23,7 @@ def read_records(source: Source) -> Iterator[pa.Table]:
     return to_records(lambda: read_batches(source), source)
 
 
-def read_batches(source: Source) -> Iterator[Batch]:
+def read_batches(source: Source) -> Iterator[RawBatch]:
     if source.format in NAMED:
         return read_named(source)
     return read_table(source) if source.path.is_file() else read_parts(source, source_files(source))

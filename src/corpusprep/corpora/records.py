@@ -7,11 +7,11 @@ from functools import cache
 import pyarrow as pa
 
 from corpusprep.corpora.dates import infer_day_first, parse_date
-from corpusprep.corpora.header import missing_column
 from corpusprep.corpora.ids import Ids
-from corpusprep.corpora.rows import MAX_CELL_CHARACTERS, Batch, as_text, strings
-from corpusprep.corpora.source import LEADING_COLUMNS, ROLES, Source, fold
-from corpusprep.errors import InputError, list_choices
+from corpusprep.corpora.rows import MAX_CELL_CHARACTERS, RawBatch, as_text, strings
+from corpusprep.corpora.source import LEADING_COLUMNS, ROLES, Source, fold_case
+from corpusprep.corpora.tables.header import missing_column
+from corpusprep.support.errors import InputError, list_choices
 
 SPLIT_SPELLINGS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -24,7 +24,7 @@ MISSING = {"", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null"}
 Cells = list[str | None]
 
 
-def to_records(batches: Callable[[], Iterator[Batch]], source: Source) -> Iterator[pa.Table]:
+def to_records(batches: Callable[[], Iterator[RawBatch]], source: Source) -> Iterator[pa.Table]:
     """Yield `id, label, split, group, speaker, domain, [date], text`, then the other columns."""
 
     @cache
@@ -64,17 +64,17 @@ def to_records(batches: Callable[[], Iterator[Batch]], source: Source) -> Iterat
 
 def find_columns(names: Sequence[str], source: Source) -> tuple[dict[str, int], list[int]]:
     """Return the position of each role's column, and those of the text columns."""
-    folded = [fold(name) for name in names]
+    folded = [fold_case(name) for name in names]
 
     def position(role: str, column: str) -> int:
-        if fold(column) not in folded:
+        if fold_case(column) not in folded:
             raise missing_column(str(source.path), role, column, names)
-        if folded.count(fold(column)) > 1:
+        if folded.count(fold_case(column)) > 1:
             raise InputError(f"{source.path} has two columns called {column!r}. Rename one.")
-        return folded.index(fold(column))
+        return folded.index(fold_case(column))
 
     chosen = {role: getattr(source, role) for role in ROLES}
-    taken = {fold(column) for column in [*chosen.values(), *source.text] if column}
+    taken = {fold_case(column) for column in [*chosen.values(), *source.text] if column}
     roles = {
         role: position(role, column or role)
         for role, column in chosen.items()
@@ -103,21 +103,21 @@ def with_annotations(records: pa.Table, annotations: pa.Table) -> pa.Table:
 
 def _free_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
     """Put `source_` before a name that is taken. A third clash gets a number instead."""
-    folded = {fold(name) for name in taken}
+    folded = {fold_case(name) for name in taken}
     free: list[str] = []
     for name in names:
-        while fold(name) in folded:
+        while fold_case(name) in folded:
             name = f"{name}_{len(free)}" if name.startswith("source_source_") else f"source_{name}"
-        folded.add(fold(name))
+        folded.add(fold_case(name))
         free.append(name)
     return free
 
 
-def _cells(batch: Batch, index: int) -> Cells:
+def _cells(batch: RawBatch, index: int) -> Cells:
     return [as_text(cell) for cell in batch.table.column(index).to_pylist()]
 
 
-def _texts(batch: Batch, columns: Sequence[int]) -> list[str]:
+def _texts(batch: RawBatch, columns: Sequence[int]) -> list[str]:
     parts = [_cells(batch, index) for index in columns]
     texts = ["\n\n".join(filter(None, row)) for row in zip(*parts, strict=True)]
     for text, place in zip(texts, batch.places, strict=True):
@@ -131,7 +131,7 @@ def _texts(batch: Batch, columns: Sequence[int]) -> list[str]:
 
 def tidy_label(cell: str) -> str:
     """Fake, FAKE and `fake.` are one label, and so are 1 and 1.0."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", fold(cell).rstrip(".") or cell)
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", fold_case(cell).rstrip(".") or cell)
 
 
 def _labels(cells: Cells, places: Sequence[str], mapping: dict[str, str | None]) -> Cells:

@@ -18,12 +18,12 @@ Row = tuple[str, Sequence[str | None]]  # its place, such as "posts.csv, line 7"
 
 
 @dataclass(frozen=True)
-class Batch:
+class RawBatch:
     table: pa.Table
     places: Sequence[str]
 
 
-def batched(header: Sequence[str], rows: Iterable[Row]) -> Iterator[Batch]:
+def batched(header: Sequence[str], rows: Iterable[Row]) -> Iterator[RawBatch]:
     """Gather rows into string columns. Nothing is ever read as a number or as missing."""
     pending: list[Row] = []
     size, most_rows = 0, min(BATCH_ROWS, BATCH_CELLS // max(1, len(header)))
@@ -37,14 +37,16 @@ def batched(header: Sequence[str], rows: Iterable[Row]) -> Iterator[Batch]:
         yield _batch(header, pending)
 
 
-def sliced(tables: Iterable[pa.Table], name: str) -> Iterator[Batch]:
+def sliced(tables: Iterable[pa.Table], name: str) -> Iterator[RawBatch]:
     """Cut typed tables to the same size, and number their rows."""
     number = 1
     for table in tables:
         size = max(1, min(BATCH_ROWS, BATCH_CHARACTERS * len(table) // max(1, table.nbytes)))
         for start in range(0, len(table), size):
             part = table.slice(start, size)
-            yield Batch(part, [f"{name}, row {row}" for row in range(number, number + len(part))])
+            yield RawBatch(
+                part, [f"{name}, row {row}" for row in range(number, number + len(part))]
+            )
             number += len(part)
 
 
@@ -72,7 +74,7 @@ def strings(cells: Sequence[str | None]) -> pa.Array:
         return pa.array(whole, pa.string())
 
 
-def _batch(header: Sequence[str], rows: list[Row]) -> Batch:
+def _batch(header: Sequence[str], rows: list[Row]) -> RawBatch:
     places, cells = zip(*rows, strict=True)
     columns = [strings(column) for column in zip(*cells, strict=True)]
-    return Batch(pa.table(columns, names=list(header)), places)
+    return RawBatch(pa.table(columns, names=list(header)), places)

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpusprep.corpora.store import group_sizes, read_tables
-from corpusprep.errors import InputError
-from corpusprep.hashing import text_keys
+from corpusprep.support.errors import InputError
+from corpusprep.support.hashing import text_keys
 
 
 def sample_corpus(path: Path, limit: int) -> tuple[pd.DataFrame, int]:

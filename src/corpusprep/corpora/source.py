@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from corpusprep.corpora.nfkc import nfkc
+from corpusprep.support.nfkc import nfkc
 
 # Every corpus has these columns, in this order, and then `text`. `date` exists only if given.
 LEADING_COLUMNS = ("id", "label", "split", "group", "speaker", "domain")
@@ -35,6 +35,6 @@ class Source:
     encoding: str | None = None
 
 
-def fold(name: str) -> str:
+def fold_case(name: str) -> str:
     """The form in which headers, labels and speakers are compared: any case, any spacing."""
     return " ".join(nfkc(name).lower().split())

@@ -1,6 +1,6 @@
 """The splits of a corpus that brings none."""
 
-from corpusprep.hashing import unit_hash
+from corpusprep.support.hashing import unit_hash
 
 
 def hashed_split(key: str) -> str:

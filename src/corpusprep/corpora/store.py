@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from corpusprep.files import atomic
+from corpusprep.support.files import atomic
 
 METADATA_KEY = b"corpusprep"
 

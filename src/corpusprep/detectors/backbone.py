@@ -12,10 +12,10 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModel
 
-from corpusprep import pretrained
-from corpusprep.detectors.inputs import Batch, Inputs
 from corpusprep.detectors.settings import Settings
-from corpusprep.errors import InputError
+from corpusprep.features.inputs import Batch, Inputs
+from corpusprep.support import pretrained
+from corpusprep.support.errors import InputError
 
 # Funnel halves its input between blocks, and how it does so depends on the padded length.
 SHRINKING = ("funnel",)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from corpusprep.detectors.inputs import Batch
+from corpusprep.features.inputs import Batch
 
 FILTERS = 32
 MAPS, DIM = 4, 8  # capsules at each position, and their size

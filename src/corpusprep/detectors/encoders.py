@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from corpusprep.detectors.capsules import Capsules
-from corpusprep.detectors.inputs import Batch
-from corpusprep.detectors.vocabulary import SENTENCE_END_ID
+from corpusprep.features.inputs import Batch
+from corpusprep.features.words import SENTENCE_END_ID
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,18 @@ from numpy.typing import NDArray
 from sklearn.metrics import f1_score
 from torch import Tensor, nn
 
-from corpusprep.batching import Rows, shuffled_batches
-from corpusprep.checkpoints import Weights, load_checkpoint, save_checkpoint, trained_weights
-from corpusprep.detectors.detector import Detector
-from corpusprep.detectors.inputs import Inputs
 from corpusprep.detectors.losses import margin_loss, reversal_strength, reverse_gradient
+from corpusprep.detectors.network import Network
 from corpusprep.detectors.settings import X_CAPSNETS
-from corpusprep.devices import has_bfloat16
+from corpusprep.features.inputs import Inputs
+from corpusprep.support.batching import Rows, shuffled_batches
+from corpusprep.support.checkpoints import (
+    Weights,
+    load_checkpoint,
+    save_checkpoint,
+    trained_weights,
+)
+from corpusprep.support.devices import has_bfloat16
 
 FRESH_RATE, PRETRAINED_RATE = 2e-3, 2e-5
 WORDS_RATE = 4e-3  # without a backbone, for batches of 32; it grows with the root of their size
@@ -48,7 +53,7 @@ class Progress:
     best_score: list[float] = field(default_factory=lambda: [-math.inf])
 
 
-def train(detector: Detector, task: Task, seed: int, checkpoint: Path | None = None) -> Progress:
+def train(detector: Network, task: Task, seed: int, checkpoint: Path | None = None) -> Progress:
     """Leave the detector at its best epoch on validation data, resuming from `checkpoint`."""
     trainer = _Trainer(detector, task)
     progress, best = Progress(), Weights()
@@ -73,7 +78,7 @@ def train(detector: Detector, task: Task, seed: int, checkpoint: Path | None = N
 class _Trainer:
     guesses: NDArray[np.float32] | None = None
 
-    def __init__(self, detector: Detector, task: Task) -> None:
+    def __init__(self, detector: Network, task: Task) -> None:
         self.detector, self.task, self.settings = detector, task, detector.settings
         settings, self.device = self.settings, detector.device
         # A small model's step is mostly overhead, so a large corpus gets larger batches.

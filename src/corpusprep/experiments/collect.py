@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from corpusprep.corpora.store import write_tables
 from corpusprep.experiments.variants import TUNED
-from corpusprep.files import atomic, write_json
+from corpusprep.support.files import atomic, write_json
 
 
 def collect(

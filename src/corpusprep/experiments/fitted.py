@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from corpusprep.batching import Rows
+from corpusprep.curation.splits import Fold
 from corpusprep.detectors.baselines import Baseline, fit_baseline
 from corpusprep.detectors.settings import BASELINES
-from corpusprep.experiments.folds import Fold
 from corpusprep.experiments.recipe import Recipe
+from corpusprep.support.batching import Rows
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,13 @@ def fit(
 
     import torch
 
-    from corpusprep.detectors.detector import Detector, Shape
+    from corpusprep.detectors.network import Network, Shape
     from corpusprep.detectors.trainer import Task, train
 
     torch.manual_seed(seed)
     aux_classes = 0 if aux is None else aux.shape[1]
     shape = Shape(len(classes), len(recipe.vocabulary), len(recipe.mean), aux_classes)
-    detector = Detector(variant, shape).to(device)
+    detector = Network(variant, shape).to(device)
     task = Task(inputs, fold.train, train_labels, fold.valid, valid_labels, fold.unlabelled, aux)
     progress = train(detector, task, seed, checkpoint)
     return Fitted(recipe, detector, baseline, (progress.epochs, progress.best_epoch))

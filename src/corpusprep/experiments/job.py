@@ -16,23 +16,23 @@ import pyarrow as pa
 from sklearn.metrics import accuracy_score, f1_score
 from tqdm import tqdm
 
-from corpusprep import hub
-from corpusprep.annotation.sides import Work
-from corpusprep.annotators.emotion.settings import TaggerSettings
-from corpusprep.code import source_digest
+from corpusprep.annotation.work import WorkFolder
 from corpusprep.corpora.store import read_provenance, write_tables
+from corpusprep.curation.documents import load_documents
+from corpusprep.curation.splits import Fold, make_folds
+from corpusprep.detectors.auxiliary import auxiliary_targets
+from corpusprep.detectors.saved import save
 from corpusprep.detectors.settings import BASELINES
-from corpusprep.devices import choose_device, has_bfloat16
-from corpusprep.experiments.auxiliary import auxiliary_targets
-from corpusprep.experiments.documents import load_documents
+from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.experiments.fitted import fit
-from corpusprep.experiments.folds import Fold, make_folds
 from corpusprep.experiments.recipe import learn_recipe
-from corpusprep.experiments.saved import save
-from corpusprep.experiments.texts import Texts, view
 from corpusprep.experiments.variants import Sweep, Variant
-from corpusprep.files import write_json
-from corpusprep.hashing import digest
+from corpusprep.features.texts import Texts, view
+from corpusprep.support import hub
+from corpusprep.support.code import source_digest
+from corpusprep.support.devices import choose_device, has_bfloat16
+from corpusprep.support.files import write_json
+from corpusprep.support.hashing import digest
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ class Trial:
 
 
 def run_job(
-    corpora: Sequence[Work],
+    corpora: Sequence[WorkFolder],
     sweeps: Sequence[Sweep],
     model_seed: int,
     folder: Path,

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from corpusprep.annotators.emotion.labels import PLUTCHIK
-from corpusprep.annotators.history import History, history_fold
 from corpusprep.corpora.source import LIAR_COUNTS
-from corpusprep.corpora.source import fold as fold_name
-from corpusprep.detectors.inputs import Inputs
+from corpusprep.corpora.source import fold_case as fold_name
+from corpusprep.curation.history import History, history_fold
+from corpusprep.curation.splits import Fold
 from corpusprep.detectors.settings import BASELINES, LONG_TEXT_WORDS, X_CAPSNETS
-from corpusprep.detectors.vocabulary import build_vocabulary, encode
-from corpusprep.experiments.folds import Fold
-from corpusprep.experiments.texts import Texts, view
+from corpusprep.emotion.labels import PLUTCHIK
 from corpusprep.experiments.variants import Variant
+from corpusprep.features.inputs import Inputs
+from corpusprep.features.texts import Texts, view
+from corpusprep.features.words import build_vocabulary, encode
 
 COUNTS = ["n_words", "n_unique_words", "n_letters", "n_stopwords"]
 

@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, replace
 from itertools import product
 from typing import Any
 
-from corpusprep.bundle import MINILM
 from corpusprep.detectors import settings as models
 from corpusprep.detectors.settings import Settings
-from corpusprep.errors import InputError
+from corpusprep.support.bundle import MINILM
+from corpusprep.support.errors import InputError
 
 TUNED = ("aux_weight", "routing")
 EMOTION_TASKS = ("ekman", "plutchik", "shuffled")

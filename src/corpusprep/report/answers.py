@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from corpusprep.evaluation.comparisons import BEST, TASK
-from corpusprep.report.results import Corpus, Outcomes, setting_name, task_name
+from corpusprep.experiments.comparisons import BEST, TASK
+from corpusprep.report.results import Outcomes, SavedCorpus, setting_name, task_name
 
 CONTROLS = {
     "emotion vs single task": "Against the single task",
@@ -43,7 +43,7 @@ def difference(row: Any, metric: str = "macro_f1") -> str:
     return f"{gain:+.1f} ({low:+.1f} to {high:+.1f})".replace("-", "−")
 
 
-def answers(corpora: Sequence[Corpus], outcomes: Outcomes | None) -> Iterator[Answer]:
+def answers(corpora: Sequence[SavedCorpus], outcomes: Outcomes | None) -> Iterator[Answer]:
     if outcomes:
         primary = outcomes.comparisons[outcomes.comparisons["primary"].astype(bool)]
         yield _best(_strict_first(outcomes.picks), primary[primary["question"] == BEST])
@@ -121,7 +121,7 @@ def _tally(rows: pd.DataFrame) -> str:
     return f"{', '.join(counts)} of {len(rows)} tasks"
 
 
-def _audits(corpora: Sequence[Corpus]) -> Answer:
+def _audits(corpora: Sequence[SavedCorpus]) -> Answer:
     def count(what: str, found: list[bool]) -> str:
         return f"{what} in {sum(found)} of {len(found)}"
 

@@ -12,13 +12,13 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from wordcloud import WordCloud
 
 from corpusprep.report.exhibits import COLOURS, EMOTION_COLOURS, Picture, Table, panels
-from corpusprep.report.results import Corpus
+from corpusprep.report.results import SavedCorpus
 
 MAX_LABELS, MAX_GROUPS, TOP_WORDS = 8, 20, 15
 MEANS = {"n_words": "Words", "polarity": "Polarity", "subjectivity": "Subjectivity"}
 
 
-def describe(corpus: Corpus) -> Iterator[Table | Picture]:
+def describe(corpus: SavedCorpus) -> Iterator[Table | Picture]:
     labels = sorted(corpus.docs["label"].value_counts().index[:MAX_LABELS])
     docs = corpus.docs[corpus.docs["label"].isin(labels)]
     yield _statistics(corpus, labels)
@@ -34,7 +34,7 @@ def describe(corpus: Corpus) -> Iterator[Table | Picture]:
         yield Table(f"shortcuts-{corpus.name}", "Shortcuts", frame, note)
 
 
-def _statistics(corpus: Corpus, labels: list[str]) -> Table:
+def _statistics(corpus: SavedCorpus, labels: list[str]) -> Table:
     docs = corpus.docs
     parts = [("all", "", docs)]
     for column in ("split", "label", "group", "domain"):

@@ -13,8 +13,8 @@ import pyarrow as pa
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-from corpusprep.annotators.emotion.labels import PLUTCHIK
-from corpusprep.corpora.export import write_csv
+from corpusprep.corpora.write import write_csv
+from corpusprep.emotion.labels import PLUTCHIK
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c", "#c9bd1f"]

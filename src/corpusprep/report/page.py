@@ -11,14 +11,14 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from corpusprep.files import atomic
 from corpusprep.report import score_figures, score_tables
 from corpusprep.report.answers import answers
 from corpusprep.report.corpus_exhibits import describe, still_views
 from corpusprep.report.exhibits import EMOTION_COLOURS, Picture, Table, printable
 from corpusprep.report.papers import beside_papers
 from corpusprep.report.provenance import provenance
-from corpusprep.report.results import Corpus, Outcomes, load_corpus, load_outcomes
+from corpusprep.report.results import Outcomes, SavedCorpus, load_corpus, load_outcomes
+from corpusprep.support.files import atomic
 
 MAX_POINTS = 20_000  # in all corpora together, to keep the page under 15 MB
 
@@ -76,7 +76,7 @@ def write_report(
         partial.write_text(page, "utf-8")
 
 
-def _score_sections(corpora: Sequence[Corpus], outcomes: Outcomes) -> dict[str, Exhibits]:
+def _score_sections(corpora: Sequence[SavedCorpus], outcomes: Outcomes) -> dict[str, Exhibits]:
     sections: dict[str, Exhibits] = {
         "Overview": [*score_tables.ablations(outcomes), *beside_papers(corpora, outcomes)],
         "Scores": [*score_tables.results_by_task(outcomes), *score_tables.by_group(outcomes)],

@@ -8,14 +8,14 @@ import pandas as pd
 
 from corpusprep.detectors.settings import POOLING, X_CAPSNETS
 from corpusprep.report.exhibits import Table
-from corpusprep.report.results import Corpus, Outcomes, setting_name, task_name
+from corpusprep.report.results import Outcomes, SavedCorpus, setting_name, task_name
 
 ROWS = {"liar": 12_836, "covid": 10_700, "fakenewsamt": 480, "celeb": 500, "pheme": 6_425}
 OTHER_X_CAPSNET = {"covid": "mlp_capsnet", "liar": "dcnn_capsnet"}
 CRAWLED = ("gossipcop", "politifact")  # no two crawls hold the same articles
 
 
-def beside_papers(corpora: Sequence[Corpus], outcomes: Outcomes) -> Iterator[Table]:
+def beside_papers(corpora: Sequence[SavedCorpus], outcomes: Outcomes) -> Iterator[Table]:
     reported = pd.read_csv(Path(__file__).with_name("papers.csv"), keep_default_na=False)
     formats = {corpus.name: _papers_format(corpus) for corpus in corpora}
     accuracies = outcomes.variants.set_index("variant")["accuracy"]
@@ -59,7 +59,7 @@ def beside_papers(corpora: Sequence[Corpus], outcomes: Outcomes) -> Iterator[Tab
         yield Table("papers", "Beside the papers", pd.DataFrame(rows), note)
 
 
-def _papers_format(corpus: Corpus) -> str | None:
+def _papers_format(corpus: SavedCorpus) -> str | None:
     settings = corpus.provenance["settings"]
     whole = settings["format"] in CRAWLED or ROWS.get(settings["format"]) == corpus.rows
     return str(settings["format"]) if whole and not settings["labels"] else None

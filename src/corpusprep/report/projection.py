@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusprep.annotators.emotion.labels import PLUTCHIK
-from corpusprep.annotators.emotion.settings import TaggerSettings
-from corpusprep.annotators.emotion.tagger import Tagger
 from corpusprep.corpora.sample import sample_corpus
-from corpusprep.files import write_json
+from corpusprep.emotion.labels import PLUTCHIK
+from corpusprep.emotion.settings import TaggerSettings
+from corpusprep.emotion.tagger import Tagger
+from corpusprep.support.files import write_json
 
 POINTS = 1_000
 EXCERPT = 100

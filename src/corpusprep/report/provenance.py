@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from corpusprep.report.exhibits import Table
-from corpusprep.report.results import Corpus
+from corpusprep.report.results import SavedCorpus
 
 
-def provenance(folder: Path, corpora: Sequence[Corpus]) -> Iterator[Table]:
+def provenance(folder: Path, corpora: Sequence[SavedCorpus]) -> Iterator[Table]:
     inputs = [
-        {"Corpus": corpus.name, "Rows": corpus.rows, "Input": name, "Hash": value}
+        {"SavedCorpus": corpus.name, "Rows": corpus.rows, "Input": name, "Hash": value}
         for corpus in corpora
         for name, value in corpus.provenance["inputs"].items()
     ]

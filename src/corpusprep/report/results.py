@@ -11,15 +11,15 @@ import pandas as pd
 from corpusprep.corpora.formulas import unescape_formula
 from corpusprep.corpora.sample import sample_corpus
 from corpusprep.corpora.store import read_provenance
-from corpusprep.evaluation.comparisons import TASK, rank_variants
-from corpusprep.evaluation.results import read_predictions
+from corpusprep.experiments.comparisons import TASK, rank_variants
+from corpusprep.experiments.results import read_predictions
 
 SAMPLE_ROWS = 20_000
 SCORES = ["accuracy", "precision", "recall", "f1", "macro_f1", "majority_accuracy"]
 
 
 @dataclass(frozen=True)
-class Corpus:
+class SavedCorpus:
     name: str
     path: Path
     docs: pd.DataFrame  # a sample, if the corpus is large; a missing label reads "unlabelled"
@@ -48,12 +48,12 @@ class Outcomes:
         return self.variants.drop_duplicates(TASK).sort_values(TASK)
 
 
-def load_corpus(folder: Path, name: str) -> Corpus:
+def load_corpus(folder: Path, name: str) -> SavedCorpus:
     path = folder / "corpora" / f"{name}.parquet"
     docs, rows = sample_corpus(path, SAMPLE_ROWS)
     docs["label"] = docs["label"].fillna("unlabelled")
     audit = json.loads((folder / "audits" / f"{name}.json").read_text("utf-8"))
-    return Corpus(name, path, docs, rows, read_provenance(path), audit)
+    return SavedCorpus(name, path, docs, rows, read_provenance(path), audit)
 
 
 def load_outcomes(folder: Path, experiments: Sequence[str]) -> Outcomes:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sklearn.metrics import confusion_matrix
 
-from corpusprep.evaluation.comparisons import TASK
+from corpusprep.experiments.comparisons import TASK
 from corpusprep.report.exhibits import Picture, panels
 from corpusprep.report.results import Outcomes, setting_name, task_name
 

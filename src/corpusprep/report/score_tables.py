@@ -7,12 +7,12 @@ import pandas as pd
 import pyarrow.parquet as pq
 from sklearn.metrics import accuracy_score
 
-from corpusprep.evaluation.comparisons import NO_ADAPTATION, NO_AUX, TASK
-from corpusprep.evaluation.results import SETTINGS
-from corpusprep.experiments.schemes import FEW_GROUPS
+from corpusprep.curation.summary import FEW_GROUPS
+from corpusprep.experiments.comparisons import NO_ADAPTATION, NO_AUX, TASK
+from corpusprep.experiments.results import SETTINGS
 from corpusprep.report.answers import difference, verdict
 from corpusprep.report.exhibits import Table
-from corpusprep.report.results import Corpus, Outcomes, setting_name, task_name
+from corpusprep.report.results import Outcomes, SavedCorpus, setting_name, task_name
 
 HEADINGS = {
     "accuracy": "Accuracy",
@@ -149,7 +149,7 @@ def by_group(outcomes: Outcomes) -> Iterator[Table]:
             )
 
 
-def disagreements(corpora: Sequence[Corpus], outcomes: Outcomes) -> Iterator[Table]:
+def disagreements(corpora: Sequence[SavedCorpus], outcomes: Outcomes) -> Iterator[Table]:
     """For each task, the best model that was trained as STL and with both sets of emotions."""
     paths, done = {corpus.name: corpus.path for corpus in corpora}, set()
     fixed = [setting for setting in SETTINGS if setting != "aux"]

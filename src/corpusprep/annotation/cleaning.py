@@ -1,0 +1,53 @@
+"""What normalization and sentiment share: one spelling of each character, and no contractions."""
+
+import html
+import html.entities
+
+import regex
+from contractions import contractions_dict
+
+from corpusprep.support.nfkc import nfkc
+
+ENTITY = regex.compile(r"&(?:amp;)*+(#?[0-9A-Za-z]{1,32};)?")
+INVISIBLE = regex.compile(r"[\p{Cf}\p{Default_Ignorable_Code_Point}]")
+APOSTROPHE = regex.compile("[’‘‛ʼ´`＇′]")
+APOSTROPHE_WORD = regex.compile(r"(?i)(?<![\p{L}\p{M}\p{N}])(?:\p{L}++(?:'\p{L}++)+|cannot\b)")
+# The table's other entries are slang and months, which corrupt news ("U.S." -> "you.s."), and
+# forms such as 'cause, which cannot be told from a word in single quotes.
+EXPANSIONS = {
+    short.lower(): long.lower().replace("cannot", "can not")
+    for short, long in contractions_dict.items()
+    if "'" in short.strip("'") and short.lower() != "o'clock"
+} | {"cannot": "can not"}
+SUFFIXES = {"n't": "not", "'ll": "will", "'ve": "have", "'re": "are"}
+
+
+def clean(text: str) -> str:
+    """Decode HTML entities, drop invisible characters, decontract and lower-case."""
+    if "&" in text:
+        text = ENTITY.sub(_decode, text)
+    text = text.replace("’", "'")  # in most texts the only character that needs the steps below
+    if not text.isascii() or "`" in text:
+        text = nfkc(APOSTROPHE.sub("'", INVISIBLE.sub("", text)))
+        # NFKC can itself bring an apostrophe out, as it does from ŉ.
+        text = APOSTROPHE.sub("'", text)
+    if "'" in text or "cannot" in text.lower():
+        text = APOSTROPHE_WORD.sub(lambda word: _expand(word[0]), text)
+    return text.lower()
+
+
+def _decode(entity: "regex.Match[str]") -> str:
+    """Decode `&gt;` and a twice-escaped `&amp;gt;`, but not the `&not` in "this&nothing"."""
+    name = entity[1] or ""
+    known = name.startswith("#") or name in html.entities.html5
+    return html.unescape(f"&{name}") if known else f"&{name}"
+
+
+def _expand(word: str) -> str:
+    if word.endswith("'s") and word[:-2].isupper():
+        return word  # an acronym's possessive: the WHO's advice
+    stem = word.lower()
+    endings: list[str] = []
+    while stem not in EXPANSIONS and stem[-3:] in SUFFIXES and len(stem) > 3 and len(endings) < 3:
+        stem, endings = stem[:-3], [SUFFIXES[stem[-3:]], *endings]
+    return " ".join([EXPANSIONS.get(stem, stem), *endings])

@@ -1,0 +1,45 @@
+"""`text_norm`: lower-cased and decontracted, without links, punctuation and numbers."""
+
+import string
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import regex
+
+from corpusprep.annotation.chunks import Chunks, remembered
+from corpusprep.annotation.cleaning import clean
+from corpusprep.support.nfkc import nfkc
+
+LINK = regex.compile(
+    r"(?i)(?:(?:https?|ftp)://|\bwww\."
+    # Without a scheme, only a path tells a link from a missing space: pic.twitter.com/Ab3
+    r"|\b(?:[a-z0-9-]{1,63}\.){1,4}(?:com|org|net|gov|edu|int|co|ly|io|gl|be|me|tv|uk)/)\S*"
+)
+INITIALISM = regex.compile(r"(?<![\w'])\p{L}(?:\.\p{L}(?!\w))+(?:\.(?='s\b))?")
+WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*+(?:'[\p{L}\p{N}][\p{L}\p{M}\p{N}]*+)*+")
+LETTER = regex.compile(r"\p{L}")
+MARKS = string.punctuation + "“”…"
+
+
+def normalize(docs: pa.Table) -> pa.Table:
+    texts = Chunks(docs["text"]).rewritten(_normalize_chunk)
+    return pa.table({"id": docs["id"], "text_norm": pc.ascii_rtrim(texts, " ")})
+
+
+def normalize_text(text: str) -> str:
+    return "".join(map(_normalize_chunk, text.split())).rstrip(" ")
+
+
+@remembered
+def _normalize_chunk(chunk: str) -> str:
+    """Its words, each with a space behind it. No rule looks across white space."""
+    text = clean(chunk)
+    bare = text.strip(MARKS)
+    if bare.isascii() and bare.isalpha() and bare not in ("cannot", "www") and "/" not in text:
+        return bare + " "  # most chunks: no rule below would touch it
+    if "." in text or "/" in text:
+        text = INITIALISM.sub(lambda dotted: dotted[0].replace(".", ""), LINK.sub(" ", text))
+    words = [word.replace("'", "") for word in WORD.findall(text) if LETTER.search(word)]
+    # Lower-casing and joining can leave letters that compose, or spell "cannot" anew.
+    joined = "".join("can not " if word == "cannot" else word + " " for word in words)
+    return nfkc(joined)

@@ -1,0 +1,108 @@
+"""TextBlob's polarity and subjectivity, on the decontracted text with its punctuation.
+
+TextBlob tokenizes and scores. We only spare it work, by remembering its tokens for each chunk
+between spaces, and its scores for each phrase such as "not very good". A text's score is the mean
+of its phrases', as in TextBlob.
+"""
+
+import re
+from itertools import chain, pairwise
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from corpusprep.annotation.chunks import Chunks, remembered
+from corpusprep.annotation.cleaning import clean
+from corpusprep.support.imports import import_alone
+
+_text, _en = import_alone("textblob._text", "textblob.en")
+EMOTICONS, TEXTBLOB = _text.EMOTICONS, _en.sentiment
+FACES = {face.lower() for faces in EMOTICONS.values() for face in faces} | {"(!)"}
+
+# A text is boiled down to an outline, such as "  SNnotWvery  WgoodN!". W starts a scored word, and
+# N a negation or "!". Of any other token only the length counts: one of three letters or more ends
+# every phrase and is a space, one of two letters ends a negation and is S, and the rest are gone.
+OUTLINES = {word: f"N{word}" for word in (*TEXTBLOB.negations, "!")}
+OUTLINES |= {word: f"W{word}" for word in (*TEXTBLOB, *FACES) if " " not in word}
+# "!" strengthens the last scored word however far back that is, so their phrase spans the spaces.
+PHRASE = re.compile(r"(?=[WN])[^ W]*+(?:W[^ ]*+(?: [^W!]*+![^ ]*+)*+)?")
+TOKEN = re.compile(r"[WN][^WNS ]+|S| +")
+UNKNOWN = {"S": "xx", " ": "xxx"}
+
+# The tokenizer treats the marks around any such word alike.
+MARKED_WORD = re.compile(
+    r"""([^a-z0-9]*+)([a-z0-9][^\s'"“”()\ufffe\uffff]+[a-z0-9])((?:'s)?[^a-z0-9]*)"""
+)
+
+# TextBlob also reads ": )" as a face, so such spaces are glued over to keep it in one chunk.
+FACE_PAIRS = [
+    (re.escape(left), re.escape(right) + r"(?:[^a-z]|$)" * right.isalpha())
+    for left, right in sorted({pair for face in FACES for pair in pairwise(face)})
+    if not left.isalpha()
+]
+SPACED_FACE = "(?i)" + "|".join(rf"{left}[\s\pZ]+{right}" for left, right in FACE_PAIRS)
+FACE_SPACE = re.compile(
+    "[{}](?=\\s)(?i:{})".format(
+        "".join({left for left, _ in FACE_PAIRS}),
+        "|".join(rf"(?<={left})\s+(?={right})" for left, right in FACE_PAIRS),
+    )
+)
+GLUED_SPACE, GLUED_PARAGRAPH = "\ufffe", "\uffff"  # Unicode keeps them for a program's own use
+
+# TextBlob takes quadratic time on the marks around one word, and on the words of one phrase.
+# Beyond these sizes, which no prose reaches, it gets them in pieces.
+MAX_CHUNK_CHARACTERS, MAX_PHRASE_TOKENS = 2_000, 10_000
+FIFTY_MARKS = re.compile(f"[{re.escape(_text.PUNCTUATION)}]{{50}}")
+
+
+def score_sentiment(docs: pa.Table) -> pa.Table:
+    polarity, subjectivity = [], []
+    for outline in Chunks(_glued(docs["text"])).rewritten(_chunk_outline).to_pylist():
+        scores = chain.from_iterable(map(_phrase_scores, PHRASE.findall(outline)))
+        polarities, subjectivities = [*zip(*scores, strict=True)] or [(0.0,), (0.0,)]
+        polarity.append(sum(polarities) / len(polarities))
+        subjectivity.append(sum(subjectivities) / len(polarities))
+    return pa.table({"id": docs["id"], "polarity": polarity, "subjectivity": subjectivity})
+
+
+def _glued(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    def glue(found: re.Match[str]) -> str:
+        paragraph = "\n\n" in found[0].replace("\r\n", "\n")
+        return found[0][0] + (GLUED_PARAGRAPH if paragraph else GLUED_SPACE)
+
+    spaced = pc.match_substring_regex(texts, SPACED_FACE).combine_chunks()
+    glued = [FACE_SPACE.sub(glue, text) for text in texts.filter(spaced).to_pylist()]
+    return pc.replace_with_mask(texts, spaced, pa.array(glued, texts.type))
+
+
+@remembered
+def _chunk_outline(chunk: str) -> str:
+    text = clean(chunk)
+    if text.isalpha():
+        return _token_outline(text)
+    if marked := MARKED_WORD.fullmatch(text):
+        before, word, after = marked.groups()
+        return _tokenized(f"{before}good{after}").replace("Wgood", OUTLINES.get(word, " "))
+    return _tokenized(text)
+
+
+@remembered
+def _tokenized(text: str) -> str:
+    if len(text) > MAX_CHUNK_CHARACTERS:
+        text = FIFTY_MARKS.sub(r"\g<0> ", text)
+    text = text.replace(GLUED_SPACE, " ").replace(GLUED_PARAGRAPH, "\n\n")
+    return "".join(map(_token_outline, " ".join(TEXTBLOB.tokenizer(text)).split()))
+
+
+def _token_outline(token: str) -> str:
+    return OUTLINES.get(token) or (" " if len(token) > 2 else "S" * (len(token) - 1))
+
+
+@remembered
+def _phrase_scores(phrase: str) -> tuple[tuple[float, float], ...]:
+    words = [(UNKNOWN.get(token[0], token[1:]), None) for token in TOKEN.findall(phrase)]
+    scores = []
+    for start in range(0, len(words), MAX_PHRASE_TOKENS):
+        assessments = TEXTBLOB.assessments(words[start : start + MAX_PHRASE_TOKENS])
+        scores += [assessed[1:3] for assessed in assessments]
+    return tuple(scores)

@@ -1,0 +1,89 @@
+"""The files of a corpus, read alike from a folder, a zip, a tar archive or a single file."""
+
+import lzma
+import os
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from corpusprep.corpora.source import Source
+from corpusprep.support.errors import InputError
+
+# Ten times the largest of the named corpora, counting only the files that a reader takes.
+MAX_BYTES = 2 * 2**30
+# zipfile raises RuntimeError for a password, and for a method that it lacks.
+BROKEN_ARCHIVE = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    lzma.LZMAError,
+    zlib.error,
+)
+
+Entry = tuple[str, int, Callable[[], bytes]]  # name, size, and how to read it
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    match: re.Match[str]
+    content: bytes
+    source: Source
+
+
+def read_members(source: Source, pattern: str) -> Iterator[Member]:
+    """Yield the files whose path ends in `pattern`, in no set order, unpacking nothing."""
+    path, total = source.path, 0
+    try:
+        for name, size, read in _entries(path):
+            if match := _match(pattern, name):
+                if (total := total + size) > MAX_BYTES:
+                    raise InputError(
+                        f"{path} expands to more than {MAX_BYTES // 2**30} GiB, far more than this "
+                        "format holds. Check the path, or give the corpus as a table."
+                    )
+                yield Member(name, match, read(), source)
+    except BROKEN_ARCHIVE as error:
+        raise InputError(f"{path} cannot be read ({error}). Copy or download it again.") from error
+
+
+def list_files(path: Path, pattern: str) -> list[Path]:
+    """The files on disk that `read_members` would open."""
+    if not path.is_dir():
+        return [path]
+    return sorted(Path(name) for name in _walk(path) if _match(pattern, name))
+
+
+def _match(pattern: str, name: str) -> re.Match[str] | None:
+    # Archives made on a Mac hold a ._ twin of every file.
+    return None if "/._" in f"/{name}" else re.search(f"(?:^|/)(?:{pattern})$", name, re.IGNORECASE)
+
+
+def _walk(folder: Path) -> Iterator[str]:
+    for parent, _, names in os.walk(folder.resolve(), followlinks=True):
+        yield from (f"{parent}/{name}" for name in names)
+
+
+def _entries(path: Path) -> Iterator[Entry]:
+    if path.is_dir():
+        for name in _walk(path):
+            if os.path.isfile(name):
+                yield name, os.path.getsize(name), Path(name).read_bytes
+    elif path.suffix.lower() == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            for info in archive.infolist():
+                yield f"{path}/{info.filename}", info.file_size, partial(archive.read, info)
+    elif ".tar" in path.suffixes or path.suffix == ".tgz":
+        with tarfile.open(path) as tar:
+            for member in tar:
+                if member.isfile() and (stream := tar.extractfile(member)):
+                    yield f"{path}/{member.name}", member.size, stream.read
+    else:
+        yield str(path), path.stat().st_size, path.read_bytes

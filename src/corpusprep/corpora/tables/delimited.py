@@ -1,0 +1,138 @@
+"""Rows of cells under a header, as in a CSV file or a spreadsheet."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from corpusprep.corpora.decoding import BYTE_ORDER_MARK
+from corpusprep.corpora.rows import MAX_CELL_CHARACTERS, Lines, RawBatch, Row, batched
+from corpusprep.corpora.tables.header import HEADER_WITHIN, find_header
+from corpusprep.support.errors import InputError
+
+SEPARATORS = ",\t;|"
+NO_SEPARATOR = "\x1f"
+QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
+QUOTE_REMEDY = 'Close the quote, and write a quote inside a quoted cell twice ("").'
+WIDTH_REMEDY = (
+    "Put quotes around a text that holds a separator or a line break, "
+    "and give every row and the header the same columns."
+)
+
+Numbered = tuple[int, list[str]]
+
+csv.field_size_limit(MAX_CELL_CHARACTERS)
+
+
+def read_delimited(lines: Lines, name: str, column: str) -> Iterator[RawBatch]:
+    """Read the table whose header holds `column`, whatever its separator and its title lines."""
+    head = _head(lines())
+    readers = [csv.reader(head, delimiter=mark, skipinitialspace=True) for mark in SEPARATORS]
+    readings = [[(reader.line_num, row) for row in reader] for reader in readers]
+    reading, index = find_header([[row for _, row in rows] for rows in readings], name, column)
+    start, header = readings[reading][index]
+    separator = SEPARATORS[reading] if len(header) > 1 else NO_SEPARATOR
+
+    def body() -> Iterator[str]:
+        return islice(lines(), start, None)
+
+    if separator == "\t" and all(
+        line.count("\t") >= len(header) - 1 for line in body() if line.strip()
+    ):
+        rows = _row_per_line(body(), start)
+    else:
+        spaced = head[start - 1].count(f"{separator} ") == len(header) - 1 > 0
+        row_end = "\r\n" if head[start - 1].endswith("\r\n") else "\n"
+        rows = _quoted_rows(body(), start, name, separator, spaced, row_end)
+    return under_header(header, rows, f"{name}, line", WIDTH_REMEDY)
+
+
+def _head(lines: Iterable[str]) -> list[str]:
+    """The lines that may hold the header, cut so that together they fit in one cell."""
+    head, room = [], MAX_CELL_CHARACTERS
+    for line in islice(lines, HEADER_WITHIN):
+        head.append(line[: room // 2].removeprefix(BYTE_ORDER_MARK))
+        room -= len(head[-1])
+    return head
+
+
+def under_header(
+    header: list[str], rows: Iterable[Numbered], place: str, remedy: str
+) -> Iterator[RawBatch]:
+    """Pass over empty rows and repeats of the header, and refuse a row of the wrong width."""
+    width = len(header)
+    named = max(index for index, cell in enumerate(header, 1) if cell.strip())
+    first = next(index for index, cell in enumerate(header) if cell.strip())
+    # An unnamed first column is a pandas index or a margin; unnamed last ones are leftovers.
+    names = [cell.strip() or f"column_{index}" for index, cell in enumerate(header[:named], 1)]
+
+    def checked() -> Iterator[Row]:
+        for number, cells in rows:
+            blank_text = width == 1 and cells == [""]
+            if (width > 1 and cells == header) or not (blank_text or any(map(str.strip, cells))):
+                continue
+            if len(cells) != named and (len(cells) < named or any(map(str.strip, cells[named:]))):
+                raise InputError(
+                    f"{place} {number}: {len(cells)} cells under {named - first} column names. "
+                    + remedy
+                )
+            yield f"{place} {number}", cells[:named]
+
+    return batched(names, checked())
+
+
+def _row_per_line(lines: Iterable[str], start: int) -> Iterator[Numbered]:
+    """Many TSV files have no quoting, and there a stray quote must not join rows."""
+    for number, line in enumerate(lines, start + 1):
+        cells = line.removeprefix(BYTE_ORDER_MARK).rstrip("\r\n").split("\t")
+        yield number, [unquote(cell) for cell in cells] if '"' in line else cells
+
+
+def unquote(cell: str) -> str:
+    quoted = QUOTED_CELL.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell
+
+
+def _quoted_rows(
+    lines: Iterable[str], start: int, name: str, separator: str, spaced: bool, row_end: str
+) -> Iterator[Numbered]:
+    number, endings = start + 1, set[str]()  # `number` is the line that the next row starts on
+    # Where files were joined, a row starts with the mark. Inside a cell it is part of the text.
+    unmarked = (
+        line.removeprefix(BYTE_ORDER_MARK) if current == number else line
+        for current, line in enumerate(lines, start + 1)
+    )
+    reader = csv.reader(unmarked, delimiter=separator, strict=True, skipinitialspace=spaced)
+    try:
+        for cells in reader:
+            last = start + reader.line_num
+            if last > number and _swallows_rows(cells, separator, row_end, endings):
+                raise InputError(
+                    f"{name}, lines {number} to {last}: a quote opens on the first and closes on "
+                    f"the last, but these look like separate rows. {QUOTE_REMEDY}"
+                )
+            if cells and len(endings) < 100 and cells[-1].isalpha():
+                endings.add(cells[-1])
+            yield number, cells
+            number = last + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {number}: a quote is not closed, or a cell is too long ({error}). "
+            + QUOTE_REMEDY
+        ) from error
+
+
+def _swallows_rows(cells: list[str], separator: str, row_end: str, endings: set[str]) -> bool:
+    """Two stray quotes make valid CSV. But then a cell's first line ends as a row does, with a
+    word from the last column, or its second begins as the next row does, with the next number.
+    """
+    index = next((i for i, cell in enumerate(cells) if row_end in cell), None)
+    if index is None or cells[index].count(separator) < len(cells) - 1:
+        return False  # no room for the end of one row and the start of the next
+    first, _, rest = cells[index].partition(row_end)
+    _, *after = first.rstrip("\r").split(separator)
+    ending = after[-1] if len(after) >= len(cells) - 1 - index > 0 else ""
+    if ending.isalpha() and (ending in endings or ending == cells[-1]):
+        return True
+    numbered = index > 0 and re.fullmatch("[0-9]{1,30}", cells[0])
+    return bool(numbered) and rest.startswith(f"{int(cells[0]) + 1}{separator}")

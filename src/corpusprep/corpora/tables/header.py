@@ -1,0 +1,88 @@
+"""Finding a table's header among its first rows, below any titles and notes."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from corpusprep.corpora.formulas import escape_formula
+from corpusprep.corpora.source import fold_case
+from corpusprep.support.errors import InputError, list_choices
+
+HEADER_WITHIN = 50
+ANY_COLUMN = "\0"  # for a look at a file whose text column is not yet known
+# Has a letter, is short, and is no sentence.
+COLUMN_NAME = re.compile(r"(?=.*[^\W\d]).{1,80}(?<![.!])", re.DOTALL)
+
+Grid = Sequence[Sequence[str]]
+
+
+def find_header(readings: Sequence[Grid], name: str, column: str) -> tuple[int, int]:
+    """Given the first rows under each possible separator, return which, and the header's row."""
+    places = [
+        (r, i) for r, rows in enumerate(readings) for i, row in enumerate(rows) if _names(row)
+    ]
+    if not places:
+        raise InputError(f"{name} is empty. It needs a header row and at least one row of text.")
+
+    def width(place: tuple[int, int]) -> tuple[int, bool]:
+        row = readings[place[0]][place[1]]
+        return len(row), len(_names(row)) > 1  # a spreadsheet pads its title to the full width
+
+    widths = [Counter(len(row) for row in rows if _names(row)) for rows in readings]
+
+    def support(place: tuple[int, int]) -> int:
+        """If it looks like a header of several columns: how many rows have as many cells."""
+        row, counts = readings[place[0]][place[1]], widths[place[0]]
+        alike = counts[len(row)]
+        plausible = _like_header(row) and len(_names(row)) > max(1, len(row) / 2 - 1)
+        return alike * (plausible and alike >= counts.total() / 2)
+
+    holding = [(r, i) for r, i in places if holds_column(readings[r], i, column)]
+    # Below a header that fits all rows, a text such as "photo | text | video" is just a text.
+    if fitting := [i for r, i in holding if _fits_rows_below(readings[r], i)]:
+        holding = [(r, i) for r, i in holding if i <= min(fitting)]
+    reading, index = max(holding, key=width) if holding else max(places, key=support)
+    if holding or column == ANY_COLUMN:
+        return reading, index
+    raise missing_column(name, "text", column, [n[:40] for n in _names(readings[reading][index])])
+
+
+def holds_column(rows: Grid, index: int, column: str) -> bool:
+    """Is this row a header with `column`, and not a row of data that has that word as a value?"""
+    row = [fold_case(cell) for cell in rows[index]]
+    spellings = (
+        fold_case(column),
+        fold_case(escape_formula(column)),
+    )  # our CSV has '@text for @text
+    place = next((place for place, cell in enumerate(row) if cell in spellings), None)
+    if place is None:
+        return False
+    size = len(_names(row))
+    others = [other for other in rows if len(other) == len(row) and other != rows[index]]
+    like_data = not _like_header(row) or any(
+        fold_case(other[place]) == row[place] for other in others
+    )
+    above = [other for other in rows[:index] if len(other) == len(row) and _like_header(other)]
+    return not (like_data and any(len(_names(other)) >= max(2, size - 1) for other in above))
+
+
+def missing_column(name: str, role: str, column: str, columns: Sequence[str]) -> InputError:
+    return InputError(
+        f"{name} has no column {column!r}. {list_choices(column, columns)} "
+        f"Name the right one with --{role}, or `{role}` in the config."
+    )
+
+
+def _fits_rows_below(rows: Grid, index: int) -> bool:
+    """The last row may have been cut short."""
+    header, below = rows[index], [row for row in rows[index + 1 :] if _names(row)]
+    alike = all(len(row) == len(header) for row in below[:-1])
+    return len(_names(header)) > 1 and alike and all(len(row) <= len(header) for row in below)
+
+
+def _names(row: Sequence[str]) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
+
+
+def _like_header(row: Sequence[str]) -> bool:
+    return all(map(COLUMN_NAME.fullmatch, _names(row)))

@@ -1,0 +1,142 @@
+"""A table in several files: a folder or a glob, perhaps with a file per split or per label."""
+
+import glob
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import pyarrow as pa
+
+from corpusprep.corpora.records import SPLIT_SPELLINGS, find_columns
+from corpusprep.corpora.rows import RawBatch, as_text, strings
+from corpusprep.corpora.source import Source, fold_case
+from corpusprep.corpora.tables.read import READERS, extension_of, read_table
+from corpusprep.support.errors import InputError, say
+
+# File names that are taken as labels without being asked: Fake.csv and True.csv.
+LABEL_WORDS = ("fake", "real", "true", "false", "legit")
+# With one of these, a name does not say what it seems to: not_fake.csv, mostly_true.csv.
+QUALIFIERS = {"not", "non", "no", "half", "mostly", "barely", "partly", "partially"}
+
+say_once = cache(say)  # a corpus may be read several times
+
+Key = tuple[str, int]  # a folded column name, and how many columns before it have the same
+
+
+def list_parts(path: Path) -> list[Path]:
+    """The tables in a folder, or those that a glob matches. Hidden files and notes don't count."""
+    if path.is_dir():
+        found = [file for file in path.iterdir() if extension_of(file) in READERS.keys() - {".txt"}]
+    else:
+        # The folders that exist are no pattern, whatever brackets their names hold.
+        root = next(parent for parent in path.absolute().parents if parent.is_dir())
+        pattern = str(path.absolute().relative_to(root))
+        found = [root / name for name in glob.glob(pattern, root_dir=root, recursive=True)]
+    return sorted(file for file in found if file.is_file() and file.name[0] not in ".~")
+
+
+def read_parts(source: Source, files: Sequence[Path]) -> Iterator[RawBatch]:
+    """Match columns by name, and add `file`, with `split` and `label` where the names tell them."""
+    if source.path.is_dir() and (rest := sorted({*source.path.glob("[!.~]*")} - {*files})):
+        skipped = ", ".join(path.name for path in rest[:10])
+        say_once(f"Not read in {source.path}: {skipped}. A glob can add them.")
+    fields = _all_fields(source, files)
+    told = _told_by_names(source, files, {name for name, _ in fields})
+    names = [*(field.name for field in fields.values()), *told]
+    for index, file in enumerate(files):
+        for batch in read_table(replace(source, path=file), source.path):
+            size = len(batch.table)
+            own = dict(zip(_keys(batch.table), batch.table.columns, strict=True))
+            columns = [_as(own.get(key, pa.nulls(size)), f.type) for key, f in fields.items()]
+            columns += [pa.repeat(values[index], size) for values in told.values()]
+            yield RawBatch(pa.table(columns, names=names), batch.places)
+
+
+def _all_fields(source: Source, files: Sequence[Path]) -> dict[Key, pa.Field]:
+    fields: dict[Key, pa.Field] = {}
+    unlabelled, label = [], fold_case(source.label or "label")
+    for file in files:
+        if first := next(read_table(replace(source, path=file), source.path), None):
+            find_columns(first.table.column_names, Source(file, text=source.text))
+            unlabelled += [file.name] * ((label, 0) not in _keys(first.table))
+            for name, field in zip(_keys(first.table), first.table.schema, strict=True):
+                if fields.setdefault(name, field).type != field.type:
+                    fields[name] = fields[name].with_type(pa.string())
+    if unlabelled and (label, 0) in fields:
+        say_once(f"No column {label!r} in {', '.join(unlabelled)}: those rows are unlabelled.")
+    return fields
+
+
+def _told_by_names(
+    source: Source, files: Sequence[Path], columns: Collection[str]
+) -> dict[str, list[str]]:
+    """Each file's name within the folder that they share, and the split and label in that name."""
+    root = os.path.commonpath([file.parent for file in files])
+    names = [str(file.relative_to(root)) for file in files]
+    names = [
+        n[: n.lower().rindex(extension_of(file))] for n, file in zip(names, files, strict=True)
+    ]
+    words = [[w.lower() for w in re.findall("[A-Z]?[a-z]+|[A-Z]+", name)] for name in names]
+    words = [[re.sub(r"(?<=.)(set|data|news)$", "", word) for word in name] for name in words]
+    splits = [_only(name, SPLIT_SPELLINGS) for name in words]
+
+    told = {"file": names}
+    if "split" not in columns and source.split is None and len(set(splits)) > 1:
+        if not all(splits):
+            raise InputError(
+                f"{source.path}: some file names tell a split, but {names[splits.index('')]!r} "
+                'does not. Put train, valid or test in each name, or set --split "" (`split: ""`).'
+            )
+        told["split"] = splits
+    if labels := _labels_in_names(words):
+        told["label"] = labels
+    elif "label" not in columns and source.label is None:
+        _warn_of_unused_labels(source.path, names)
+    return {name: values for name, values in told.items() if name not in columns}
+
+
+def _labels_in_names(words: Sequence[Sequence[str]]) -> list[str]:
+    """Each file's label, if every name has one and a twin with another: NewsFake and NewsReal."""
+    labels = [_only(name, LABEL_WORDS) for name in words]
+    twins = defaultdict(set)
+    for name, label in zip(words, labels, strict=True):
+        rest = tuple(word for word in name if word not in (*SPLIT_SPELLINGS, *LABEL_WORDS))
+        twins[rest].add(label)
+    qualified = len(twins) > 1 and any(QUALIFIERS.intersection(rest) for rest in twins)
+    paired = all(len(found) > 1 for found in twins.values())
+    return labels if all(labels) and paired and not qualified else []
+
+
+def _warn_of_unused_labels(path: Path, names: Sequence[str]) -> None:
+    telling = [name for name in names if any(word in name.lower() for word in LABEL_WORDS)]
+    if telling:
+        say_once(
+            f"{path}: the rows are unlabelled, because file names such as {telling[0]!r} do not "
+            "come in pairs like Fake and Real. To label by file, set `label: file` (--label file) "
+            'and map the names with `labels` in the config. For no labels, set --label "".'
+        )
+
+
+def _only(words: Sequence[str], wanted: Collection[str]) -> str:
+    found = set(words) & set(wanted)
+    return found.pop() if len(found) == 1 else ""
+
+
+def _keys(table: pa.Table) -> list[Key]:
+    """A repeated name is numbered, so that neither column is lost."""
+    seen: Counter[str] = Counter()
+    keys = []
+    for name in map(fold_case, table.column_names):
+        keys.append((name, seen[name]))
+        seen[name] += 1
+    return keys
+
+
+def _as(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array:
+    if column.type in (kind, pa.null()):
+        return column.cast(kind)
+    return strings([as_text(cell) for cell in column.to_pylist()])

@@ -1,0 +1,68 @@
+"""The targets of the auxiliary task: emotions, domains, or one of the two controls."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from corpusprep.curation.splits import Fold
+from corpusprep.emotion.labels import EKMAN, PLUTCHIK
+from corpusprep.experiments.variants import Variant
+from corpusprep.features.texts import Texts
+from corpusprep.support.errors import InputError
+
+Targets = NDArray[np.float32]
+
+CLUSTER_TOKENS = 128
+
+
+def auxiliary_targets(texts: Texts, variant: Variant, fold: Fold, seed: int) -> Targets | None:
+    """Shape (documents, classes): a distribution for each row, or zeros where it is unknown."""
+    docs, seen = texts.docs, np.concatenate([fold.train, fold.unlabelled])
+    if variant.aux == "none":
+        return None
+    if variant.aux == "clusters":
+        return _clusters(texts, variant, fold, seed)
+    if variant.aux == "domain":
+        domains = sorted(docs["domain"].iloc[seen].dropna().unique())
+        if len(domains) < 2:
+            raise InputError(f"`aux: domain` needs two domains or more in {variant.train}.")
+        return _one_hot(docs["domain"], domains)
+
+    column, emotions = ("plutchik", PLUTCHIK) if variant.aux == "plutchik" else ("ekman", EKMAN)
+    if variant.soft_targets:
+        shares = docs[[f"emotion_{emotion}" for emotion in emotions]].fillna(0).to_numpy(np.float32)
+        targets = shares / shares.sum(axis=1, keepdims=True).clip(min=1e-9)
+    else:
+        targets = _one_hot(docs[column], list(emotions))
+    if variant.aux == "shuffled":
+        targets[seen] = targets[np.random.default_rng(seed).permutation(seen)]
+    return np.asarray(targets)
+
+
+def _one_hot(values: "pd.Series[str]", names: list[str]) -> Targets:
+    return np.column_stack([(values == name).to_numpy(np.float32) for name in names])
+
+
+def _clusters(texts: Texts, variant: Variant, fold: Fold, seed: int) -> Targets:
+    """As many k-means clusters as Ekman has emotions: a transformer's knowledge, but no emotion."""
+    from sklearn.cluster import KMeans
+    from sklearn.preprocessing import normalize
+
+    reader = replace(
+        variant,
+        model="transformer",
+        backbone=variant.cluster_backbone,
+        layers=None,
+        trainable="none",
+        input="normalized",
+        max_tokens=min(variant.max_tokens, CLUSTER_TOKENS),
+    )
+
+    def embed() -> Targets:
+        return np.asarray(normalize(texts.pooled(reader).astype(np.float32)))
+
+    embeddings = texts.remember("embeddings", (reader.backbone, reader.max_tokens), embed)
+    means = KMeans(min(len(EKMAN), len(fold.train)), random_state=seed).fit(embeddings[fold.train])
+    return np.eye(len(EKMAN), dtype=np.float32)[means.predict(embeddings)]

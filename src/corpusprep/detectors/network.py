@@ -1,0 +1,110 @@
+"""The one model: token states, encoders side by side, and a head for each task."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from corpusprep.detectors.encoders import ENCODERS, Sizes
+from corpusprep.detectors.settings import X_CAPSNETS, Settings
+from corpusprep.features.inputs import Batch, Inputs
+from corpusprep.support.batching import Rows, budget_batches
+from corpusprep.support.checkpoints import trained_weights
+from corpusprep.support.errors import InputError
+
+HEAD_SIZE = 64
+DROPOUT = 0.2
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What the training data decides about a model."""
+
+    classes: int
+    words: int = 0
+    features: int = 0
+    aux_classes: int = 0
+
+
+class WordEmbedding(nn.Module):
+    """Shapes: ids (batch, tokens) -> (batch, tokens, dim)."""
+
+    dim = 32  # as accurate as 100 on the papers' corpora, and far quicker
+
+    def __init__(self, words: int) -> None:
+        super().__init__()
+        self.table = nn.Embedding(words, self.dim)
+        # From torch's N(0, 1), a few epochs on a small corpus would hardly move a rare word.
+        nn.init.normal_(self.table.weight, std=0.1)
+
+    def forward(self, batch: Batch) -> Tensor:
+        # Whole channels are dropped: as good a regularizer, at a fraction of the random numbers.
+        states = self.table(batch.ids).transpose(1, 2)
+        return nn.functional.dropout1d(states, 0.3, self.training).transpose(1, 2)
+
+
+class Network(nn.Module):
+    """Shapes: a batch -> (batch, shared), which `heads` map to label, aux and corpus logits."""
+
+    embedder: Any
+
+    def __init__(self, settings: Settings, shape: Shape) -> None:
+        super().__init__()
+        self.settings, self.shape = settings, shape
+        if settings.backbone:
+            from corpusprep.detectors.backbone import Backbone
+
+            self.embedder = Backbone(settings)
+        else:
+            self.embedder = WordEmbedding(shape.words)
+        routing, dropout = settings.routing or 1, settings.dropout or 0.0
+        sizes = Sizes(self.embedder.dim, shape.classes, shape.features, routing, dropout)
+        encoders = [ENCODERS[name](sizes) for name in settings.encoders]
+        self.encoders = nn.ModuleList(encoders)
+        shared = sum(encoder.size for encoder in encoders)
+        tasks = {"label": shape.classes, "aux": shape.aux_classes, "corpus": 2 * settings.adapt}
+        self.heads = nn.ModuleDict({task: _head(shared, n) for task, n in tasks.items() if n})
+
+    @property
+    def device(self) -> str:
+        return str(next(self.heads.parameters()).device)
+
+    def forward(self, batch: Batch) -> Tensor:
+        states = self.embedder(batch) * batch.mask[..., None]
+        vectors = torch.cat([encoder(states, batch) for encoder in self.encoders], dim=1)
+        # X-CapsNet's two branches go through a leaky ReLU as they are joined.
+        joined = self.settings.model in X_CAPSNETS and len(self.encoders) > 1
+        return nn.functional.leaky_relu(vectors) if joined else vectors
+
+    def save_trained(self, path: Path) -> None:
+        save_file(trained_weights(self), path)
+
+    def load_trained(self, path: Path) -> None:
+        try:
+            missing, unexpected = self.load_state_dict(load_file(path), strict=False)
+        except (OSError, SafetensorError, RuntimeError) as error:
+            raise InputError(f"{path} cannot be loaded ({error}). Copy it again.") from error
+        trained = {name for name, weight in self.named_parameters() if weight.requires_grad}
+        if unexpected or trained & set(missing):
+            raise InputError(f"{path} is another detector's weights. Copy the whole folder again.")
+
+    @torch.inference_mode()
+    def probabilities(self, inputs: Inputs, rows: Rows) -> NDArray[np.float32]:
+        """Shape (rows, classes), always in fp32."""
+        self.eval()
+        budget = 2_048 if self.device == "cpu" else 32_768
+        batches = budget_batches(inputs.lengths[rows], budget)
+        logits = [self.heads["label"](self(inputs.batch(rows[b], self.device))) for b in batches]
+        return torch.cat(logits).softmax(dim=1).cpu().numpy()[np.argsort(np.concatenate(batches))]
+
+
+def _head(shared: int, outputs: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Dropout(DROPOUT), nn.Linear(shared, HEAD_SIZE), nn.ReLU(), nn.Linear(HEAD_SIZE, outputs)
+    )

@@ -1,0 +1,98 @@
+"""The training loop that teachers and student share."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from corpusprep.emotion.training.scores import Scores, summarize
+from corpusprep.support.batching import Rows, budget_batches, pad, shuffled_batches
+from corpusprep.support.checkpoints import load_checkpoint, save_checkpoint
+from corpusprep.support.code import source_digest
+from corpusprep.support.hashing import digest, file_digest
+
+log = logging.getLogger(__name__)
+
+MAX_TOKENS = 64
+BATCH_SIZE = 32
+CHECKPOINT_STEPS = 500
+WARM_UP = 0.05
+
+Tokens = Sequence[Sequence[int]]
+
+
+class EmotionModel(nn.Module):
+    """A pretrained `encoder` and fresh heads.
+
+    Shapes: ids, mask (batch, tokens) -> logits (batch, 8), embedding (batch, dim).
+    """
+
+    encoder: Any
+    tokenizer: Any
+
+    def tokenize(self, texts: Iterable[str]) -> Tokens:
+        return self.tokenizer(list(texts), truncation=True, max_length=MAX_TOKENS).input_ids
+
+    def on(self, tokens: Tokens, rows: Rows) -> tuple[Tensor, Tensor]:
+        device = next(self.parameters()).device
+        ids, mask = pad([tokens[row] for row in rows], self.tokenizer.pad_token_id)
+        logits, embedding = self(torch.as_tensor(ids).to(device), torch.as_tensor(mask).to(device))
+        return logits.cpu(), embedding.cpu()
+
+    @torch.inference_mode()
+    def infer(self, tokens: Tokens) -> tuple[Scores, Scores]:
+        self.eval()
+        batches = budget_batches([len(row) for row in tokens], 1024)
+        outputs = [self.on(tokens, rows) for rows in tqdm(batches, delay=60, mininterval=60)]
+        order = np.argsort(np.concatenate(batches))
+        logits, embeddings = (torch.cat(part).numpy()[order] for part in zip(*outputs, strict=True))
+        return logits, embeddings
+
+
+def checkpoint_path(output: Path, *inputs: Path) -> Path:
+    """Named by the code and the inputs, so that a changed run never resumes an old one's state."""
+    code = source_digest(
+        "corpusprep.emotion.training.teacher", "corpusprep.emotion.training.student"
+    )
+    return output.with_suffix(f".{digest([code, *map(file_digest, inputs)])}.checkpoint")
+
+
+def train(
+    model: EmotionModel,
+    tokens: Tokens,
+    loss: Callable[[Rows], Tensor],
+    valid: pd.DataFrame,
+    *,
+    rates: tuple[float, float],
+    epochs: int,
+    checkpoint: Path,
+) -> None:
+    """`rates` are the encoder's and the heads' peaks. A killed run resumes from `checkpoint`."""
+    rng = np.random.default_rng(0)
+    lengths = [len(row) for row in tokens]
+    batches = [rows for _ in range(epochs) for rows in shuffled_batches(lengths, BATCH_SIZE, rng)]
+    pretrained = [p for p in model.encoder.parameters() if p.requires_grad]
+    fresh = [p for name, p in model.named_parameters() if not name.startswith("encoder.")]
+    optimizer = torch.optim.AdamW([{"params": pretrained}, {"params": fresh}], fused=True)
+    start = load_checkpoint(checkpoint, model, optimizer)[0]["step"] if checkpoint.exists() else 0
+
+    for step in tqdm(range(start, len(batches)), mininterval=60):
+        share = min((step + 1) / len(batches) / WARM_UP, (1 - step / len(batches)) / (1 - WARM_UP))
+        for group, peak in zip(optimizer.param_groups, rates, strict=True):
+            group["lr"] = peak * share
+        model.train()
+        loss(batches[step]).backward()
+        nn.utils.clip_grad_norm_(pretrained + fresh, 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        if (len(batches) - 1 - step) % CHECKPOINT_STEPS == 0:
+            scores = summarize(valid, model.infer(model.tokenize(valid["text"]))[0])
+            log.info("step %d: %s", step + 1, {k: round(v, 3) for k, v in scores.items()})
+            save_checkpoint(checkpoint, model, optimizer, {"step": step + 1})
+    checkpoint.unlink()

@@ -1,0 +1,66 @@
+"""Calibrating the student, and saving it in the form that ships."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from safetensors.torch import save_file
+from sklearn.linear_model import LogisticRegression
+
+from corpusprep.emotion.assemble import word_embeddings, words_digest
+from corpusprep.emotion.labels import PLUTCHIK
+from corpusprep.emotion.training.loop import MAX_TOKENS
+from corpusprep.emotion.training.scores import Scores
+from corpusprep.emotion.training.sources import HEADLINES
+from corpusprep.emotion.training.student import load_student
+from corpusprep.support.bundle import MINILM
+from corpusprep.support.checkpoints import trained_weights
+from corpusprep.support.files import atomic
+
+# Each source's share of the calibration. XED has the most even mix of emotions; BRIGHTER few rows.
+CALIBRATION_SHARES = {HEADLINES: 0.25, "goemotions": 0.25, "xed": 0.4, "brighter": 0.1}
+
+
+def publish(labelled: Path, weights: Path, output: Path) -> None:
+    student = load_student(weights)
+    valid = pd.read_parquet(labelled).query("split == 'valid'")
+    slopes, intercepts = calibrate(valid, student.infer(student.tokenize(valid["text"]))[0])
+
+    tensors = trained_weights(student)
+    tensors["classifier.weight"] *= slopes[:, None]
+    tensors["classifier.bias"] = tensors["classifier.bias"] * slopes + intercepts
+    shipped = {
+        ("bert" + name.removeprefix("encoder") if name.startswith("encoder.") else name): t.half()
+        for name, t in tensors.items()
+        if not name.startswith("hint.")
+    }
+    config = {
+        **student.encoder.config.to_diff_dict(),
+        "architectures": ["BertForSequenceClassification"],
+        "problem_type": "multi_label_classification",
+        "id2label": dict(enumerate(PLUTCHIK)),
+        "label2id": {emotion: index for index, emotion in enumerate(PLUTCHIK)},
+        "corpusprep": {
+            "window": MAX_TOKENS,
+            "word_embeddings": words_digest(word_embeddings(MINILM)),
+        },
+    }
+    with atomic(output) as partial:
+        save_file(shipped, partial, {"config": json.dumps(config)})
+
+
+def calibrate(rows: pd.DataFrame, logits: Scores) -> tuple[torch.Tensor, torch.Tensor]:
+    """Platt scaling: a slope and an intercept for each emotion's logit."""
+    sizes = rows.groupby("source")["source"].transform("size")
+    weights = (rows["source"].map(CALIBRATION_SHARES) / sizes * len(rows)).to_numpy()
+    fitted = []
+    for column, emotion in enumerate(PLUTCHIK):
+        known = rows[emotion].notna().to_numpy()
+        line = LogisticRegression().fit(
+            logits[known, column, None], rows[emotion][known], weights[known]
+        )
+        fitted.append((line.coef_.item(), line.intercept_.item()))
+    slopes, intercepts = torch.from_numpy(np.array(fitted, np.float32).T)
+    return slopes, intercepts

@@ -1,0 +1,110 @@
+"""The research questions, each as pairs of variants that differ in just what it asks about."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from corpusprep.detectors.settings import BASELINES
+from corpusprep.experiments.bootstrap import holm, paired_bootstrap
+from corpusprep.experiments.results import SETTINGS
+from corpusprep.experiments.variants import DEFAULTS
+
+Row = dict[Any, Any]
+
+TASK = ["train", "test", "protocol"]
+EMOTIONS = ("ekman", "plutchik")
+NO_AUX = ("aux", "soft_targets", "cluster_backbone")
+NO_ADAPTATION = ("adapt", "adversary_weight", "self_training")
+# For each question: is this pair (treatment, control) one of its kind, and which keys may differ?
+QUESTIONS: dict[str, tuple[Callable[[Row, Row], bool], tuple[str, ...]]] = {
+    "emotion vs single task": (
+        lambda t, c: t["aux"] in EMOTIONS and c["aux"] == "none" and not t["adapt"],
+        NO_AUX,
+    ),
+    "emotion vs shuffled": (lambda t, c: t["aux"] in EMOTIONS and c["aux"] == "shuffled", ("aux",)),
+    "emotion vs clusters": (lambda t, c: t["aux"] in EMOTIONS and c["aux"] == "clusters", NO_AUX),
+    "plutchik vs ekman": (lambda t, c: (c["aux"], t["aux"]) == EMOTIONS, ("aux",)),
+    "domain vs single task": (lambda t, c: t["aux"] == "domain" and c["aux"] == "none", NO_AUX),
+    "adaptation vs none": (lambda t, c: t["adapt"] and not c["adapt"], NO_ADAPTATION),
+    "emotion on top of adaptation": (
+        lambda t, c: t["aux"] in EMOTIONS and c["aux"] == "none" and t["adapt"],
+        NO_AUX,
+    ),
+    "capsules vs none": (
+        lambda t, c: (t["branches"], c["branches"]) == ("both", "no_capsules"),
+        ("branches",),
+    ),
+    "second branch vs none": (
+        lambda t, c: (t["branches"], c["branches"]) == ("both", "capsules"),
+        ("branches",),
+    ),
+    "capsules vs plain backbone": (
+        lambda t, c: t["branches"] == "capsules" and c["model"] == "transformer",
+        ("model", "branches"),
+    ),
+}
+ON_EMOTION = ("emotion vs single task", "emotion vs shuffled", "emotion vs clusters")
+BEST = "best vs baseline"
+MEASURES = [
+    f"{m}_{part}" for m in ("macro_f1", "accuracy") for part in ("gain", "low", "high", "p")
+]
+COLUMNS = ["question", *TASK, "treatment", "control", "primary", "seeds", "n_test", *MEASURES]
+
+
+def rank_variants(metrics: pd.DataFrame) -> pd.DataFrame:
+    """A row per variant, best validation macro-F1 first. Test scores play no part in the order."""
+    keys = ["experiment", "variant"]
+    ranked = metrics.drop_duplicates(keys).set_index(keys)[SETTINGS]
+    ranked["valid"] = metrics.groupby(keys)["valid_macro_f1"].mean()
+    # Source validation favours the weakest adversary, so it gets no say in that weight: the one
+    # nearest to the default goes first.
+    stray = (ranked["adversary_weight"].astype(float) - DEFAULTS["adversary_weight"]).abs()
+    ranked["stray"] = stray > stray.groupby([ranked[key] for key in TASK]).transform("min")
+    ranked = ranked.reset_index().sort_values(["stray", "valid"], ascending=[True, False])
+    # In two experiments, one variant is one variant with a wider sweep.
+    return ranked.drop_duplicates("variant").drop(columns="stray")
+
+
+def compare_all(predictions: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
+    """Per task and question, validation's favourite is primary, and Holm corrects the rest."""
+    rows_of = predictions.groupby(["experiment", "variant"], observed=True).indices
+    found = []
+    for task, variants in rank_variants(metrics).groupby(TASK):
+        ranked = variants.astype(object).where(variants.notna(), None).to_dict("records")
+        for question, *pair in _pairs(ranked):
+            treated, control = (
+                predictions.iloc[rows_of[v["experiment"], v["variant"]]] for v in pair
+            )
+            if result := paired_bootstrap(treated, control):
+                names = {"treatment": pair[0]["variant"], "control": pair[1]["variant"]}
+                found.append(
+                    {"question": question, **dict(zip(TASK, task, strict=True)), **names, **result}
+                )
+    table = pd.DataFrame(found, columns=COLUMNS)
+    family = ["question", *TASK]
+    table["primary"] = ~table.duplicated(family)
+    p_values = table.groupby([*family, "primary"])["macro_f1_p"]
+    table["macro_f1_p_holm"] = p_values.transform(lambda p: holm(p.to_numpy()))
+    return table
+
+
+def _pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
+    """Each question's pairs, its primary one first."""
+    detectors = [variant for variant in ranked if variant["model"] not in BASELINES]
+    baselines = [variant for variant in ranked if variant["model"] in BASELINES]
+    best = [(BEST, d, b) for d in detectors for b in baselines if d["folds"] == b["folds"]]
+    pairs = [
+        (question, treatment, control)
+        for question, (asks, free) in QUESTIONS.items()
+        for treatment in detectors
+        for control in detectors
+        if asks(treatment, control)
+        and all(treatment[key] == control[key] for key in SETTINGS if key not in free)
+    ]
+    # Emotion's three questions are best answered by one treatment that has every control.
+    controls = Counter(t["variant"] for question, t, _ in pairs if question in ON_EMOTION)
+    order = list(QUESTIONS)
+    pairs.sort(key=lambda p: (order.index(p[0]), -controls[p[1]["variant"]] * (p[0] in ON_EMOTION)))
+    return best[:1] + pairs

@@ -1,0 +1,100 @@
+"""The output of a backbone's frozen layers, computed once and shared by every fit and job."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from filelock import FileLock, Timeout
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from corpusprep.detectors.backbone import last_states, layer_stack, load_model
+from corpusprep.detectors.settings import Settings
+from corpusprep.features.inputs import Inputs
+from corpusprep.support import hub
+from corpusprep.support.batching import budget_batches
+from corpusprep.support.errors import InputError
+from corpusprep.support.files import atomic
+from corpusprep.support.hashing import digest
+
+Tokens = Sequence[Sequence[int]]
+States = list[NDArray[np.float16]]  # for each text (tokens, dim), or if pooled (1, dim)
+
+# Part of each cached file's name: change it if the same model and tokens get other states.
+STATES_VERSION = "computed in float32, kept in float16"
+PART_TEXTS = 1_024  # what a job takes on at a time, and the most that a killed one loses
+MAX_PARTS = 64  # each keeps a file open
+
+
+class FrozenLayers:
+    def __init__(self, settings: Settings, device: str) -> None:
+        self.settings, self.device = settings, device
+        self.caught: list[Any] = []
+
+    def states(self, tokens: Tokens, cache: Path | None = None) -> States:
+        """With `cache`, they are kept there in parts, which jobs that run together share out."""
+        if cache is None:
+            return self._compute(tokens)
+        s = self.settings
+        model = [hub.identity(s.backbone or ""), s.layers, s.trainable, s.pooled]
+        size = max(PART_TEXTS, len(tokens) // MAX_PARTS)
+        parts = [tokens[start : start + size] for start in range(0, len(tokens), size)]
+        paths = [cache / f"{digest([model, part, STATES_VERSION])}.npy" for part in parts]
+        cache.mkdir(parents=True, exist_ok=True)
+        for timeout in (0, -1):  # first the parts that no other job has taken
+            missing = [pair for pair in zip(parts, paths, strict=True) if not _is_whole(pair[1])]
+            for part, path in tqdm(missing, "Frozen layers", delay=2, mininterval=1, leave=False):
+                with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout):
+                    self._save(part, path)
+        return [states for pair in zip(parts, paths, strict=True) for states in self._load(*pair)]
+
+    def _save(self, tokens: Tokens, path: Path) -> None:
+        if not _is_whole(path):
+            with atomic(path) as partial, partial.open("wb") as stream:
+                np.save(stream, np.concatenate(self._compute(tokens)))
+
+    def _load(self, tokens: Tokens, path: Path) -> States:
+        if self.settings.pooled:
+            return list(np.load(path)[:, None])
+        ends = np.cumsum([len(row) for row in tokens])
+        return np.split(np.asarray(np.load(path, mmap_mode="r")), ends[:-1])
+
+    @cached_property
+    def model(self) -> Any:
+        model, trainable = load_model(self.settings), self.settings.trainable
+        if isinstance(trainable, int):
+            layers = layer_stack(model, trainable)
+            del layers[-trainable:]
+            layers[-1].register_forward_hook(lambda _, __, output: self.caught.append(output))
+        return model.to(self.device).eval()
+
+    @torch.inference_mode()
+    def _compute(self, tokens: Tokens) -> States:
+        inputs, states = Inputs(tokens), {}
+        for rows in budget_batches(inputs.lengths, 1_024 if self.device == "cpu" else 32_768):
+            output = last_states(self.model, inputs.batch(rows, self.device))
+            if self.caught:
+                output = self.caught.pop()
+                output = output[0] if isinstance(output, tuple) else output
+            for row, padded in zip(rows.tolist(), output.cpu().numpy(), strict=True):
+                real = padded[: len(tokens[row])]
+                kept = real.mean(axis=0, keepdims=True) if self.settings.pooled else real
+                if not (np.abs(kept) <= np.finfo(np.float16).max).all():
+                    raise InputError(
+                        f"The states of {self.settings.backbone} are too large to be kept in half "
+                        "precision, or are not numbers. Set `trainable: all`, or choose another."
+                    )
+                states[row] = kept.astype(np.float16)
+        return [states[row] for row in range(len(tokens))]
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        np.load(path, mmap_mode="r")
+    except (FileNotFoundError, EOFError, ValueError):
+        return False
+    return True

@@ -1,0 +1,186 @@
+"""Everything that the rules ask about a run, worked out from its config."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from corpusprep.annotation.text import BUILT_IN
+from corpusprep.annotation.work import WorkFolder
+from corpusprep.config import Experiment, parse_config
+from corpusprep.corpora.read import source_files, source_stamp
+from corpusprep.corpora.records import tidy_label
+from corpusprep.corpora.source import Source
+from corpusprep.emotion.assemble import is_intact, is_ours
+from corpusprep.emotion.settings import TaggerSettings
+from corpusprep.experiments.collect import has_all_fits
+from corpusprep.experiments.variants import Sweep
+from corpusprep.runner import checks
+from corpusprep.runner.jobs import Job, group_jobs
+from corpusprep.runner.leftovers import SCORE_TABLES, leftovers
+from corpusprep.runner.locate import locate
+from corpusprep.runner.runs import RunLock
+from corpusprep.support.code import load_function
+from corpusprep.support.errors import InputError, say
+from corpusprep.support.files import protect_inputs
+
+TINY_MB = 10  # with less input, a step on the CPU takes less time than a place in a queue
+RESERVED = (*BUILT_IN, "splits", "emotions", "tagged")
+
+
+class Plan:
+    def __init__(self, values: Mapping[str, Any], path: Path, starting: bool = False) -> None:
+        """`starting` is true in the one process that runs the workflow for real."""
+        self.path, self.folder = path, path.absolute().parent.resolve()
+        self.config = config = parse_config(values, path)
+        self.shown_config = config.model_dump(
+            mode="json", exclude_defaults=True, exclude={"results", "data", "device"}
+        )
+        self.results = config.results
+        self.lock = RunLock(self.results) if starting else None
+        self.known_digests = self.results / "work" / "digests"
+        self.tagger_folder = self.results / "tagger"
+        self.data = (self.folder / (config.data or Path()).expanduser()).resolve()
+        self.sources = self._locate_corpora(starting)
+        self._source_stamps: dict[str, str] = {}
+        self.tagger = self._nearby_tagger(config.tagger.settings()) if config.tagger else None
+
+        for name in config.annotators.keys() & set(RESERVED):
+            raise InputError(f"annotators.{name}: that name is one of ours. Choose another.")
+        own = {name: self._nearby_function(f) for name, f in config.annotators.items()}
+        self.annotators = BUILT_IN | own
+        self.sides = [*BUILT_IN, "splits", *["emotions"] * bool(self.tagger), *own]
+
+        sizes = {name: _megabytes(source) for name, source in self.sources.items()}
+        work = self.results / "work" / "corpora"
+        self.works = {
+            name: WorkFolder(work / name, math.ceil(mb / config.shard_mb) or 1)
+            for name, mb in sizes.items()
+        }
+        self.tiny = sum(sizes.values()) < TINY_MB
+
+        runnable = {name: self._runnable(e) for name, e in config.experiments.items()}
+        self.experiments = {name: sweeps for name, sweeps in runnable.items() if sweeps}
+        self.jobs = {name: group_jobs(sweeps) for name, sweeps in self.experiments.items()}
+        self.positives = {
+            n: c.positive and tidy_label(c.positive) for n, c in config.corpora.items()
+        }
+
+    @property
+    def sweeps(self) -> list[Sweep]:
+        return [sweep for sweeps in self.experiments.values() for sweep in sweeps]
+
+    def check(self) -> None:
+        """Stop at whatever would fail later, and say how much there is to do."""
+        earlier = leftovers(self.results, self.experiments)
+        protect_inputs([*self._outputs(), *earlier], self._inputs())
+        if self.ships_tagger and not is_ours(self.tagger_folder):
+            raise InputError(
+                f"{self.tagger_folder.absolute()} holds files of yours, and a run would replace "
+                "it. Move it, or name another results folder."
+            )
+        glances = {n: checks.glance(s, self._current_records(n)) for n, s in self.sources.items()}
+        sweeps = self.sweeps
+        for name, glance in glances.items():
+            checks.check_positive(name, self.positives[name], glance)
+        checks.check_variants([sweep.variant for sweep in sweeps], glances, self.tagger)
+        for name in self.config.annotators:
+            load_function(self.annotators[name])
+        fits = checks.count_fits(sweeps, glances)
+        absent = [name for name in self.config.corpora if name not in self.sources]
+        without = f" Not here: {', '.join(absent)}." if absent else ""
+        say(
+            f"Planned: {len(self.sources)} corpora, {len(sweeps)} variants, {fits:,} fits.{without}"
+        )
+
+    def is_damaged(self, output: Path) -> bool:
+        """Two outputs stand for several files: the tagger, and a job's list of fits."""
+        if output == self.tagger_folder:
+            return not is_intact(output)
+        experiments = self.results / "work" / "experiments"
+        if output.is_relative_to(experiments) and output.exists():
+            return not has_all_fits(output, output.parents[1] / "fits")
+        return False
+
+    @property
+    def ships_tagger(self) -> bool:
+        return bool(self.tagger and not self.tagger.model)
+
+    def source_stamp(self, corpus: str) -> str:
+        if corpus not in self._source_stamps:
+            self._source_stamps[corpus] = source_stamp(self.sources[corpus], self.known_digests)
+        return self._source_stamps[corpus]
+
+    def side_files(self, corpus: str, *sides: str) -> list[Path]:
+        work = self.works[corpus]
+        shards = {side: 1 if side == "splits" else work.shards for side in sides}
+        return [work.records, *(work.side(s, i) for s in sides for i in range(shards[s]))]
+
+    def job_files(self, job: Job) -> list[Path]:
+        return [
+            f for name in job.variant.corpora for f in self.side_files(name, *job.variant.sides)
+        ]
+
+    def targets_of(self, corpus: str) -> list[str]:
+        """The other corpora on which detectors trained on this one are tested."""
+        variants = [sweep.variant for sweep in self.sweeps]
+        return sorted({v.test for v in variants if v.train == corpus} - {corpus})
+
+    def _current_records(self, corpus: str) -> Path | None:
+        records = self.works[corpus].records
+        stamp = records.with_suffix(".stamp")
+        current = stamp.exists() and stamp.read_text("utf-8") == self.source_stamp(corpus)
+        return records if current and records.exists() else None
+
+    def _inputs(self) -> list[Path]:
+        models = [model for sweep in self.sweeps for model in sweep.variant.pretrained]
+        models += [self.tagger.model or self.tagger.base] if self.tagger else []
+        code = [function.rpartition(":")[0] for function in self.annotators.values()]
+        corpora = [file for source in self.sources.values() for file in source_files(source)]
+        return [self.path, *map(Path, [*models, *code]), *corpora]
+
+    def _outputs(self) -> list[Path]:
+        """The files that a run writes for its user, and the folders that it replaces whole."""
+        names = ["report.html", "exhibits", *SCORE_TABLES]
+        for corpus in self.sources:
+            names += [f"corpora/{corpus}.parquet", f"audits/{corpus}.json"]
+            names += [f"work/corpora/{corpus}"]
+        for experiment in self.experiments:
+            names += [f"predictions/{experiment}.parquet", f"models/{experiment}"]
+        outputs = [self.results / name for name in names]
+        return [*outputs, self.tagger_folder] if self.ships_tagger else outputs
+
+    def _locate_corpora(self, starting: bool) -> dict[str, Source]:
+        downloads, corpora = (self.results / "downloads").absolute(), self.config.corpora
+        found = {n: locate(n, c, self.data, downloads, starting) for n, c in corpora.items()}
+        if starting and not any(found.values()):
+            raise InputError(
+                f"None of the corpora is in {self.data}. Name their folder with --data."
+            )
+        return {name: source for name, source in found.items() if source}
+
+    def _runnable(self, experiment: Experiment) -> list[Sweep]:
+        """Its sweeps under the chosen protocol, on the corpora that are here."""
+        for models in (experiment.backbone, experiment.cluster_backbone):
+            models[:] = map(self._nearby, models)
+        sweeps = [s for s in experiment.sweeps() if set(s.variant.corpora) <= set(self.sources)]
+        return [s for s in sweeps if self.config.protocol in (None, s.variant.protocol)]
+
+    def _nearby_tagger(self, tagger: TaggerSettings) -> TaggerSettings:
+        model = tagger.model and self._nearby(tagger.model)
+        return replace(tagger, model=model, base=self._nearby(tagger.base))
+
+    def _nearby(self, name: str) -> str:
+        """A model's folder or an annotator's file may be given from the config's folder."""
+        path = self.folder / Path(name).expanduser()
+        return os.path.normpath(path) if path.exists() else name
+
+    def _nearby_function(self, name: str) -> str:
+        module, _, function = name.rpartition(":")
+        return f"{self._nearby(module) if module.endswith('.py') else module}:{function}"
+
+
+def _megabytes(source: Source) -> float:
+    return sum(file.stat().st_size for file in source_files(source)) / 2**20
