@@ -19,7 +19,7 @@ from corpusprep.curation.splits import Fold
 from corpusprep.detectors.saved import save
 from corpusprep.experiments.fitted import fit
 from corpusprep.experiments.recipe import learn_recipe
-from corpusprep.experiments.variants import resolve
+from corpusprep.detectors.variant import resolve
 from corpusprep.features.texts import Texts
 from corpusprep.support.bundle import MINILM
 

@@ -16,12 +16,11 @@ from synthetic import WORDS
 import corpusprep as api
 from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
-from corpusprep.curation.documents import prepare_documents
-from corpusprep.curation.splits import make_folds
-from corpusprep.detectors.auxiliary import auxiliary_targets
-from corpusprep.experiments.fitted import fit
-from corpusprep.experiments.recipe import learn_recipe
-from corpusprep.experiments.variants import resolve
+from corpusprep.curation.curate import curated
+from corpusprep.curation.documents import as_documents
+from corpusprep.detectors.detector import fit_detector
+from corpusprep.detectors.variant import resolve
+from corpusprep.experiments.documents import checked_folds
 from corpusprep.features.texts import Texts
 
 ROOT = Path(__file__).parents[1]
@@ -81,25 +80,25 @@ def posts(count=120, seed=0, words=WORDS[2:60]):
     )
 
 
-def documents(*frames):
-    """Frames as a fit sees them. Emotions are dealt in turn, so no tagger is needed."""
-    annotated = []
-    for frame in frames:
-        docs = api.annotate(frame, emotion=False)
-        docs["split"] = frame.get("split")
-        docs["ekman"] = docs["plutchik"] = np.resize(["anger", "fear", "joy"], len(docs))
-        annotated.append(docs)
-    return prepare_documents(annotated)
+def documents(source, target=None):
+    """As a fit sees them, called a and b. Emotions are dealt in turn, so no tagger is needed."""
+    corpora = {}
+    for name, frame in {"a": source, "b": target}.items():
+        if frame is not None:
+            emotions = np.resize(["anger", "fear", "joy"], len(frame))
+            corpus = api.annotate(frame, emotion=False).assign(ekman=emotions, plutchik=emotions)
+            corpora[name] = curated(corpus)
+    return as_documents(corpora, "b", corpora["a"].columns.drop("duplicate_of"))
+
+
+def variant_on(docs, **settings):
+    return resolve({"train": "a", "test": docs["corpus"].iloc[-1], **settings})
 
 
 def train(docs, fold=0, seed=0, checkpoint=None, **settings):
-    """Return the fitted detector, its fold, and its predictions for the test rows."""
-    across = {"test": "b"} if docs["target"].any() else {}
-    variant = resolve({"train": "a", **across, **settings})
-    fold = make_folds(docs, variant, seed)[fold] if isinstance(fold, int) else fold
-    texts = Texts(docs, "cpu")
-    recipe, inputs = learn_recipe(texts, variant, fold)
-    aux = auxiliary_targets(texts, variant, fold, seed)
-    fitted = fit(recipe, inputs, docs["label"], fold, aux, seed, "cpu", checkpoint)
-    columns = fitted.predict(inputs, fold.test)
-    return fitted, fold, pd.DataFrame({name: c.to_pylist() for name, c in columns.items()})
+    """Return the detector, its fold, and its predictions for the test rows."""
+    variant = variant_on(docs, **settings)
+    fold = checked_folds(docs, variant.design, seed)[fold] if isinstance(fold, int) else fold
+    detector, inputs = fit_detector(Texts(docs, "cpu"), variant, fold, seed, checkpoint)
+    columns = detector.predict(inputs, fold.test)
+    return detector, fold, pd.DataFrame({name: c.to_pylist() for name, c in columns.items()})

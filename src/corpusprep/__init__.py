@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from corpusprep.annotation.local import annotate
-    from corpusprep.detectors.prediction import predict
+    from corpusprep.api import predict
     from corpusprep.emotion.settings import TaggerSettings
     from corpusprep.support.errors import InputError
 
@@ -23,7 +23,7 @@ _HOMES = {
     "InputError": "support.errors",
     "TaggerSettings": "emotion.settings",
     "annotate": "annotation.local",
-    "predict": "detectors.prediction",
+    "predict": "api",
 }
 
 

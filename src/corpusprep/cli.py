@@ -55,14 +55,9 @@ def _annotate(args: argparse.Namespace) -> None:
     from corpusprep.annotation.local import annotate_file
     from corpusprep.emotion.settings import TaggerSettings
 
-    tagger = TaggerSettings(
-        args.tagger,
-        args.tagger_base,
-        dict(args.tagger_label),
-        args.max_tokens,
-        not args.fp32,
-        args.embeddings,
-    )
+    given = {f.name: getattr(args, f.name) for f in fields(TaggerSettings) if f.name != "labels"}
+    settings = {name: value for name, value in given.items() if value is not None}
+    tagger = TaggerSettings(**settings, labels=dict(args.tagger_label))
     rows = annotate_file(
         _source(args), args.output, None if args.no_emotion else tagger, args.device
     )
@@ -130,7 +125,9 @@ def _parser() -> argparse.ArgumentParser:
     add.set_defaults(command=_annotate)
     _add_corpus_arguments(add)
     add.add_argument("--no-emotion", action="store_true", help="skip the emotion tagger")
-    add.add_argument("--tagger", metavar="MODEL", help="a Hugging Face classifier's name or folder")
+    add.add_argument(
+        "--tagger", dest="model", metavar="MODEL", help="a Hugging Face classifier's name or folder"
+    )
     add.add_argument(
         "--tagger-label",
         nargs=2,
@@ -139,15 +136,9 @@ def _parser() -> argparse.ArgumentParser:
         metavar=("LABEL", "EMOTION"),
         help="count one of its labels as one of the eight emotions",
     )
-    add.add_argument("--tagger-base", default=MINILM, metavar="FOLDER", help=f"a copy of {MINILM}")
-    add.add_argument(
-        "--max-tokens",
-        type=int,
-        default=256,
-        metavar="N",
-        help="tokens that the tagger reads of each text (256)",
-    )
-    add.add_argument("--fp32", action="store_true", help="tag on the CPU in fp32, not int8")
+    add.add_argument("--tagger-base", dest="base", metavar="FOLDER", help=f"a copy of {MINILM}")
+    add.add_argument("--max-tokens", type=int, metavar="N", help="tokens to tag of each text (256)")
+    add.add_argument("--fp32", dest="int8", action="store_false", help="tag in fp32, not int8")
     add.add_argument("--embeddings", action="store_true", help="add the tagger's embeddings")
 
     add = commands.add_parser(

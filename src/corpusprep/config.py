@@ -1,27 +1,32 @@
 """The config file's schema. Every mistake in it is reported before any job starts."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    create_model,
+)
 
 from corpusprep.corpora.source import FORMATS, Source
-from corpusprep.detectors.settings import MODELS
+from corpusprep.detectors.variant import PROTOCOLS, Values, Variant
 from corpusprep.emotion.settings import TaggerSettings
-from corpusprep.experiments.variants import Sweep, Variant, expand
-from corpusprep.support.bundle import MINILM
+from corpusprep.experiments.variants import Sweep, expand
 from corpusprep.support.devices import check_device_name
 from corpusprep.support.errors import InputError, list_choices
 
 T = TypeVar("T")
 
-PROTOCOLS = ("strict", "published")
 
-
-def _one_of(*valid: str, or_at_least: int | None = None) -> Any:
+def _one_of(*valid: str, or_at_least: float | None = None) -> Any:
     def check(value: Any) -> Any:
         if value in valid or (or_at_least and type(value) is int and value >= or_at_least):
             return value
@@ -43,7 +48,6 @@ def _spelt(value: Any) -> Any:
 Several = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=60)]
 Label = Annotated[str, BeforeValidator(_spelt)]
-Weight = Annotated[float, Field(ge=0, lt=1)]
 Count = Annotated[int, Field(ge=1)]
 
 
@@ -51,20 +55,35 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
 
-class Corpus(Section):
-    path: Path
-    format: Annotated[str, _one_of(*FORMATS)] = "table"
-    text: Several[str] = ["text"]
-    id: str | None = None
-    label: str | None = None
-    split: str | None = None
-    group: str | None = None
-    speaker: str | None = None
-    domain: str | None = None
-    date: str | None = None
-    labels: dict[Label, Label | None] = {}
-    day_first: bool | None = None
-    encoding: str | None = None
+def _section_of(settings: Any, **types: Any) -> Any:
+    """A section with a dataclass's fields and defaults. `types` overrides their types."""
+    keys: dict[str, Any] = {}
+    for key in fields(settings):
+        default = key.default if key.default_factory is MISSING else key.default_factory()
+        keys[key.name] = (types.get(key.name, key.type), ... if default is MISSING else default)
+    return create_model(settings.__name__, __base__=Section, **keys)
+
+
+def _several(values: Values) -> Any:
+    if values.choices:
+        return Several[
+            Annotated[Any, _one_of(*values.choices, or_at_least=values.limits.get("ge"))]
+        ]
+    return Several[Annotated[values.kind, Field(**values.limits)]]  # type: ignore[name-defined]
+
+
+SourceKeys: Any = _section_of(
+    Source,
+    format=Annotated[str, _one_of(*FORMATS)],
+    text=Several[str],
+    labels=dict[Label, Label | None],
+)
+TaggerKeys: Any = _section_of(TaggerSettings, labels=dict[Label, str])
+_SETTINGS: dict[str, Any] = {k.name: (_several(k.metadata["values"]), []) for k in fields(Variant)}
+VariantKeys: Any = create_model("Variant", __base__=Section, **_SETTINGS)
+
+
+class CorpusSection(SourceKeys):
     positive: Label | None = None
     url: Several[Annotated[str, Field(pattern=r"^https?://")]] | None = None
     rows: Count | None = None
@@ -76,59 +95,17 @@ class Corpus(Section):
         return Source(**{**values, "path": path, "text": tuple(self.text)})
 
 
-class Experiment(Section):
-    """A key left out takes its default from experiments.variants."""
-
+class ExperimentSection(VariantKeys):
     train: Several[str]
-    test: Several[str] = []
-    protocol: Several[Annotated[str, _one_of(*PROTOCOLS)]] = []
-    folds: Several[Annotated[int | str, _one_of("groups", or_at_least=2)]] = []
-    model: Several[Annotated[str, _one_of(*MODELS)]] = []
-    backbone: Several[str] = []
-    layers: Several[Count] = []
-    trainable: Several[Annotated[int | str, _one_of("all", "none", or_at_least=1)]] = []
-    branches: Several[Annotated[str, _one_of("both", "capsules", "no_capsules")]] = []
-    routing: Several[Count] = []
-    input: Several[Annotated[str, _one_of("normalized", "raw", "masked", "emotions")]] = []
-    max_tokens: Several[Annotated[int, Field(ge=4)]] = []
-    aux: Several[
-        Annotated[str, _one_of("none", "ekman", "plutchik", "domain", "shuffled", "clusters")]
-    ] = []
-    aux_weight: Several[Weight] = []
-    soft_targets: Several[bool] = []
-    cluster_backbone: Several[str] = []
-    adapt: Several[bool] = []
-    adversary_weight: Several[Weight] = []
-    self_training: Several[bool] = []
-    class_weights: Several[bool] = []
-    dropout: Several[Weight] = []
-    blend: Several[Weight] = []
-    epochs: Several[Count] = []
-    batch_size: Several[Count] = []
-    learning_rate: Several[Annotated[float, Field(gt=0)]] = []
     seeds: Count | Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Field(min_length=1)] = 3
 
-    def sweeps(self) -> list[Sweep]:
+    def sweeps(self, locate: Callable[[str], str] = str) -> list[Sweep]:
+        """`locate` finds a model's folder, which a config may give from its own."""
         values = self.model_dump(exclude_unset=True, exclude={"seeds"})
+        for key in values.keys() & {"backbone", "cluster_backbone"}:
+            values[key] = list(map(locate, values[key]))
         seeds = range(self.seeds) if isinstance(self.seeds, int) else dict.fromkeys(self.seeds)
-        sweeps = expand(values, list(seeds))
-        if True in self.adapt and all(len(sweep.variant.corpora) == 1 for sweep in sweeps):
-            raise InputError("`adapt` needs a target: name another corpus under `test`.")
-        if True in self.self_training and True not in self.adapt:
-            raise InputError("`self_training` is a part of adapting: add `adapt: true`.")
-        return sweeps
-
-
-class Tagger(Section):
-    model: str | None = None
-    base: str = MINILM
-    labels: dict[Label, str] = {}
-    max_tokens: int = TaggerSettings.max_tokens
-    int8: bool = True
-    embeddings: bool = False
-
-    def settings(self) -> TaggerSettings:
-        return TaggerSettings(**self.model_dump())
+        return expand(values, list(seeds))
 
 
 def _tagger_section(value: Any) -> Any:
@@ -141,9 +118,9 @@ def _tagger_section(value: Any) -> Any:
 
 
 class Config(Section):
-    corpora: Annotated[dict[Name, Corpus], Field(min_length=1)]
-    experiments: Annotated[dict[Name, Experiment], BeforeValidator(lambda v: v or {})] = {}
-    tagger: Annotated[Tagger | None, BeforeValidator(_tagger_section)] = Tagger()
+    corpora: Annotated[dict[Name, CorpusSection], Field(min_length=1)]
+    experiments: Annotated[dict[Name, ExperimentSection], BeforeValidator(lambda v: v or {})] = {}
+    tagger: Annotated[TaggerKeys | None, BeforeValidator(_tagger_section)] = TaggerKeys()
     annotators: dict[Name, str] = {}
     device: Annotated[str, AfterValidator(check_device_name)] = "auto"
     protocol: Annotated[str, _one_of(*PROTOCOLS)] | None = None  # runs only these variants
@@ -154,9 +131,9 @@ class Config(Section):
 
 SECTIONS: dict[tuple[str, ...], type[Section]] = {
     (): Config,
-    ("corpora",): Corpus,
-    ("experiments",): Experiment,
-    ("tagger",): Tagger,
+    ("corpora",): CorpusSection,
+    ("experiments",): ExperimentSection,
+    ("tagger",): TaggerKeys,
 }
 
 
@@ -170,10 +147,11 @@ def parse_config(values: Mapping[str, Any], path: Path) -> Config:
     variants: dict[str, Variant] = {}
     for name, experiment in config.experiments.items():
         try:
-            for corpus in {*experiment.train, *experiment.test} - set(config.corpora):
-                choices = list_choices(corpus, config.corpora)
-                raise InputError(f"There is no corpus {corpus!r}. {choices}")
             for variant in (sweep.variant for sweep in experiment.sweeps()):
+                for corpus in variant.design.corpora:
+                    if corpus not in config.corpora:
+                        choices = list_choices(corpus, config.corpora)
+                        raise InputError(f"There is no corpus {corpus!r}. {choices}")
                 if variants.setdefault(variant.name, variant) != variant:
                     raise InputError(
                         f"Two variants would be called {variant.name}, since their backbones' "

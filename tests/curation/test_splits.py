@@ -4,7 +4,7 @@ import pytest
 from helpers import documents, posts
 
 from corpusprep.curation.splits import make_folds
-from corpusprep.experiments.variants import resolve
+from corpusprep.detectors.variant import resolve
 from corpusprep.support.errors import InputError
 
 

@@ -1,11 +1,12 @@
-"""Raw files -> records -> a side table for each annotator -> the corpus and its audit."""
+"""Raw files -> records -> a side table for each step -> the corpus and its audit."""
 
-SIDES = WORK / "corpora" / "{corpus}"
+CORPUS_WORK = WORK / "corpora" / "{corpus}"
+STEP_NAMES = [step.name for step in plan.steps]
 
 
 rule read:
     output:
-        output=SIDES / "records.parquet",
+        output=CORPUS_WORK / "records.parquet",
     log:
         LOGS / "read" / "{corpus}.log",
     benchmark:
@@ -22,54 +23,58 @@ rule read:
         STEP
 
 
-for name, function in plan.annotators.items():
+def rule_name(step):
+    if step.scope == "tagger":
+        return f"tag_{step.name}"
+    return step.name if step.is_ours else f"annotate_{re.sub(r'[^A-Za-z0-9]', '_', step.name)}"
+
+
+def step_inputs(step, wildcards):
+    before = [step.after] if step.after else []
+    if step.scope == "corpus":
+        return plan.step_files(wildcards.corpus, before)
+    shards = [work(wildcards).side_table(name, int(wildcards.shard)) for name in before]
+    return [work(wildcards).records, *shards, *(ASSEMBLED if step.scope == "tagger" else [])]
+
+
+def step_params(step):
+    function = step.function.removeprefix("corpusprep.")
+    if step.scope == "corpus":
+        return {"call": call(function), "files": files(work=work)}
+    if step.scope == "tagger":
+        where = files(work=work, tagger=TAGGER, device=plan.config.device, gpus=gpus.to_claim)
+        return {"call": call(function, shard=shard, watch=tagger_identity), "files": where}
+    code = lambda w: [function.rpartition(":")[2], source_digest(step.function)]
+    annotate = call("annotation.annotators:annotate_shard", shard=shard, watch=code)
+    return {"call": annotate, "files": files(work=work, step=step)}
+
+
+for step in plan.steps:
+    tags = step.scope == "tagger"
 
     rule:
         name:
-            name if name in BUILT_IN else f"annotate_{re.sub(r'[^A-Za-z0-9]', '_', name)}"
+            rule_name(step)
         input:
-            SIDES / "records.parquet",
-            [] if name in ON_RAW_TEXT else SIDES / "normalize" / "{shard}.parquet",
+            lambda w, step=step: step_inputs(step, w),
         output:
-            SIDES / name / "{shard}.parquet",
+            CORPUS_WORK / step.name / "{shard}.parquet",
         log:
-            LOGS / name / "{corpus}.{shard}.log",
+            LOGS / rule_name(step) / "{corpus}.{shard}.log",
         benchmark:
-            TIMES / name / "{corpus}.{shard}.tsv"
-        localrule: plan.tiny
+            TIMES / rule_name(step) / "{corpus}.{shard}.tsv"
+        localrule: plan.tiny and not tags
+        # Tagging goes first, or one-core jobs would keep it waiting, and every multi-task fit too.
+        priority: int(tags)
+        threads: gpus.threads if tags else 1
         resources:
-            mem_mb=growing(1500),
-            runtime=growing(30),
+            mem_mb=growing(1500 if step.scope == "rows" else 4000),
+            runtime=growing(60 if tags else 30),
+            gpu=gpus.wanted if tags else 0,
         params:
-            call=call(
-                "annotation.text:annotate_shard",
-                name=name,
-                shard=shard,
-                watch=lambda w, f=function: [f.rpartition(":")[2], source_digest(f)],
-            ),
-            files=files(work=work, function=function),
+            **step_params(step),
         shell:
             STEP
-
-
-rule assign_splits:
-    input:
-        lambda w: plan.side_files(w.corpus, "normalize"),
-    output:
-        SIDES / "splits" / "0.parquet",
-    log:
-        LOGS / "assign_splits" / "{corpus}.log",
-    benchmark:
-        TIMES / "assign_splits" / "{corpus}.tsv"
-    localrule: plan.tiny
-    resources:
-        mem_mb=growing(4000),
-        runtime=growing(30),
-    params:
-        call=call("curation.step:assign_splits"),
-        files=files(work=work),
-    shell:
-        STEP
 
 
 rule assemble_tagger:
@@ -91,33 +96,9 @@ rule assemble_tagger:
         STEP
 
 
-rule tag_emotions:
-    input:
-        SIDES / "records.parquet",
-        ASSEMBLED,
-    output:
-        SIDES / "emotions" / "{shard}.parquet",
-    log:
-        LOGS / "tag_emotions" / "{corpus}.{shard}.log",
-    benchmark:
-        TIMES / "tag_emotions" / "{corpus}.{shard}.tsv"
-    # First, or one-core jobs would keep it waiting, and with it every multi-task fit.
-    priority: 1
-    threads: gpus.threads
-    resources:
-        mem_mb=growing(4000),
-        runtime=growing(60),
-        gpu=gpus.wanted,
-    params:
-        call=call("annotation.emotions:load_and_tag", shard=shard, watch=tagger_identity),
-        files=files(work=work, tagger=TAGGER, device=plan.config.device, gpus=gpus.to_claim),
-    shell:
-        STEP
-
-
 rule join:
     input:
-        lambda w: plan.side_files(w.corpus, *plan.sides),
+        lambda w: plan.step_files(w.corpus, STEP_NAMES),
     output:
         output=corpus_file("{corpus}"),
     log:
@@ -129,7 +110,7 @@ rule join:
         mem_mb=growing(1500),
         runtime=growing(30),
     params:
-        call=call("annotation.join:write_corpus", sides=plan.sides),
+        call=call("annotation.join:write_corpus", steps=STEP_NAMES),
         files=files("output", work=work),
     shell:
         STEP

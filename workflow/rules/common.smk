@@ -3,7 +3,6 @@ import sys
 from dataclasses import replace
 
 from corpusprep.annotation.work import Shard
-from corpusprep.annotation.text import BUILT_IN, ON_RAW_TEXT
 from corpusprep.support.bundle import MINILM_REVISION, PACKAGE, TAGGER_WEIGHTS
 from corpusprep.support.code import source_digest
 from corpusprep.support.hashing import file_digest, file_digests

@@ -1,6 +1,13 @@
-"""Side tables -> fits -> predictions and models -> metrics."""
+"""The corpus's columns -> fits -> predictions and models -> metrics."""
 
 FITS = WORK / "experiments" / "{experiment}"
+
+
+def job_identity(job):
+    """The weights and the code that its variants name, and no import leads to."""
+    encoders = {name for sweep in job.sweeps for name in sweep.variant.entry.encoders}
+    return [source_digest(*sorted(encoders)), *(model_identity(plan, model) for model in job.pretrained)]
+
 
 for kind in ("baselines", "detectors"):
 
@@ -12,7 +19,7 @@ for kind in ("baselines", "detectors"):
             f"fit_{kind}"
         input:
             lambda w, job=job: plan.job_files(job(w)),
-            lambda w, job=job: ASSEMBLED if job(w).variant.input == "emotions" else [],
+            lambda w, job=job: ASSEMBLED if plan.job_tags(job(w)) else [],
         output:
             output=FITS / kind / "{job}.json",
         log:
@@ -29,15 +36,16 @@ for kind in ("baselines", "detectors"):
             call=call(
                 "experiments.job:run_job",
                 sweeps=lambda w, job=job: job(w).sweeps,
+                steps=lambda w, job=job: plan.job_steps(job(w)),
                 model_seed=lambda w, job=job: job(w).model_seed,
-                watch=lambda w, job=job: [model_identity(plan, model) for model in job(w).pretrained],
+                watch=lambda w, job=job: job_identity(job(w)),
             ),
             files=files(
                 "output",
-                corpora=lambda w, job=job: [plan.works[name] for name in job(w).variant.corpora],
+                corpora=lambda w, job=job: {name: plan.works[name] for name in job(w).variant.design.corpora},
                 folder=lambda w: WORK / "experiments" / w.experiment / "fits",
                 frozen=WORK / "frozen",
-                tagger=lambda w, job=job: TAGGER if job(w).variant.input == "emotions" else None,
+                tagger=lambda w, job=job: TAGGER if plan.job_tags(job(w)) else None,
                 device=plan.config.device,
                 gpus=gpus.to_claim if kind == "detectors" else None,
             ),

@@ -31,5 +31,7 @@ def tag_shard(work: WorkFolder, shard: Shard, tagger: Tagger, tags: Path) -> Non
 
     with progress_bar("Emotions", work.rows(shard)) as bar:
         tables = map(annotate, read_tables(work.records, ["id", "text"], shard.groups))
-        write_tables(tables, work.side("emotions", shard.index), {"tagger": tagger.provenance})
+        write_tables(
+            tables, work.side_table("emotions", shard.index), {"tagger": tagger.provenance}
+        )
     log.info("Tagged %d new texts for %d rows.", cache.tagged, work.rows(shard))

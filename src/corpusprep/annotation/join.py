@@ -7,12 +7,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from corpusprep.annotation.work import WorkFolder, beside
+from corpusprep.annotation.work import WorkFolder, add_columns
 from corpusprep.corpora.records import with_annotations
 from corpusprep.corpora.store import read_provenance, read_tables, with_progress
 from corpusprep.corpora.write import write_output
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PACKAGES = (
     "corpusprep",
     "contractions",
@@ -27,24 +27,22 @@ PACKAGES = (
 )
 
 
-def write_corpus(work: WorkFolder, sides: Sequence[str], output: Path) -> None:
-    tables = with_progress(joined(work, sides), f"Writing {output.name}", work.rows())
-    write_output(tables, output, provenance(work, sides))
+def write_corpus(work: WorkFolder, steps: Sequence[str], output: Path) -> None:
+    tables = with_progress(joined(work, steps), f"Writing {output.name}", work.rows())
+    write_output(tables, output, provenance(work, steps))
 
 
-def joined(work: WorkFolder, sides: Sequence[str]) -> Iterator[pa.Table]:
+def joined(work: WorkFolder, steps: Sequence[str]) -> Iterator[pa.Table]:
+    """The corpus, with the columns of these steps. Those after `duplicate_of` are the input's."""
     for group, records in enumerate(read_tables(work.records)):
-        annotations = beside(records.select(["id"]), (work.side_group(s, group) for s in sides))
-        order = sorted(annotations.column_names, key="duplicate_of".__eq__)
+        side_tables = (work.side_group(step, group) for step in steps)
+        annotations = add_columns(records.select(["id"]), side_tables)
+        order = sorted(annotations.column_names, key=lambda name: name == "duplicate_of")
         yield with_annotations(records, annotations.select(order))
 
 
-def provenance(work: WorkFolder, sides: Sequence[str]) -> dict[str, Any]:
-    tagger = read_provenance(work.side("emotions"))["tagger"] if "emotions" in sides else None
-    return {
-        "format_version": FORMAT_VERSION,
-        **read_provenance(work.records),
-        **read_provenance(work.side("splits")),
-        "tagger": tagger,
-        "versions": {name: version(name) for name in PACKAGES},
-    }
+def provenance(work: WorkFolder, steps: Sequence[str]) -> dict[str, Any]:
+    described: dict[str, Any] = {"format_version": FORMAT_VERSION, "tagger": None}
+    for path in [work.records, *map(work.side_table, steps)]:
+        described |= read_provenance(path)
+    return described | {"versions": {name: version(name) for name in PACKAGES}}

@@ -17,16 +17,16 @@ from typing import Any
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
+from corpusprep.annotation.annotators import annotate_shard
 from corpusprep.annotation.emotions import tag_shard
 from corpusprep.annotation.join import joined, write_corpus
 from corpusprep.annotation.reading import save_records
-from corpusprep.annotation.text import BUILT_IN, annotate_shard
+from corpusprep.annotation.steps import Step, list_steps
 from corpusprep.annotation.work import Shard, WorkFolder
 from corpusprep.corpora.read import source_files
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import group_sizes, write_tables
 from corpusprep.corpora.write import prepare_output
-from corpusprep.curation.step import assign_splits
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.emotion.tagger import Tagger
 from corpusprep.support.bundle import PACKAGE
@@ -61,8 +61,9 @@ def annotate(
         folder = Path(name)
         write_tables(frame_records(frame, source), WorkFolder(folder).records, {})
         loaded = Tagger(settings, device) if emotion else None
-        work, sides = _run_steps(folder, loaded, folder / "tagged", cores=1)
-        return like(frame, pa.concat_tables(joined(work, sides)), source)
+        steps = list_steps(emotion, {})
+        work = _run_steps(folder, steps, loaded, folder / "tagged", cores=1)
+        return like(frame, pa.concat_tables(joined(work, [step.name for step in steps])), source)
 
 
 def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, device: str) -> int:
@@ -70,21 +71,22 @@ def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, d
     files = source_files(source)
     prepare_output(output, files)
     folder, cores = output.with_name(f".{output.name}.work"), core_count()
-    steps = digest([asdict(source), file_states([*files, *sorted(PACKAGE.rglob("*.py"))]), cores])
+    steps = list_steps(tagger is not None, {})
+    state = digest([asdict(source), file_states([*files, *sorted(PACKAGE.rglob("*.py"))]), cores])
     loaded = Tagger(tagger, device) if tagger else None
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / "lock", timeout=0):
             try:
-                if not WorkFolder(folder / steps).records.exists():
-                    save_records(source, WorkFolder(folder / steps).records)
+                if not WorkFolder(folder / state).records.exists():
+                    save_records(source, WorkFolder(folder / state).records)
             except InputError:
                 if not (folder / "tagged").exists():
                     shutil.rmtree(folder)
                 raise
-            # The tags lie outside `steps`, and so outlast a changed input and an upgrade.
-            work, sides = _run_steps(folder / steps, loaded, folder / "tagged", cores)
-            write_corpus(work, sides, output)
+            # The tags lie outside `state`, and so outlast a changed input and an upgrade.
+            work = _run_steps(folder / state, steps, loaded, folder / "tagged", cores)
+            write_corpus(work, [step.name for step in steps], output)
             rows = work.rows()
             shutil.rmtree(folder)
             return rows
@@ -98,14 +100,17 @@ def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, d
 
 
 def _run_steps(
-    folder: Path, tagger: Tagger | None, tags: Path, cores: int
-) -> tuple[WorkFolder, list[str]]:
+    folder: Path, steps: Sequence[Step], tagger: Tagger | None, tags: Path, cores: int
+) -> WorkFolder:
     sizes = group_sizes(WorkFolder(folder).records)
     teams = min(math.ceil(cores / 2), len(sizes))
     work = WorkFolder(folder, teams * math.ceil(len(sizes) / GROUPS_PER_SHARD / teams))
     shards = [Shard(index, work.shards) for index in range(work.shards)]
-    for function in BUILT_IN.values():
-        load_function(function)  # imported once here, not once in each worker
+    chains: dict[str, list[Step]] = {}
+    for step in steps:
+        if step.scope == "rows":
+            chains.setdefault(step.after or step.name, []).append(step)
+            load_function(step.function)  # imported once here, not once in each worker
     with ExitStack() as stack:
         spread: Any = map
         if cores > 1 and sum(sizes) > FEW_ROWS:
@@ -113,25 +118,27 @@ def _run_steps(
             stack.callback(pool.shutdown, cancel_futures=True)
             stack.push(_kill_workers_if_interrupted)
             spread = pool.map
-        # Sentiment takes as long as all the rest, so each half has its own workers and memory.
-        rest = [name for name in BUILT_IN if name != "sentiment"]
-        words = spread(partial(_annotate_text, work, rest), shards)
-        sentiment = spread(partial(_annotate_text, work, ["sentiment"]), shards)
-        list(words)
-        if not work.side("splits").exists():
-            assign_splits(work)
-        list(sentiment)
-    if tagger is None:
-        return work, [*BUILT_IN, "splits"]
-    for shard in shards:
-        tag_shard(work, shard, tagger, tags)
-    return work, [*BUILT_IN, "splits", "emotions"]
+        # Sentiment takes as long as all the rest, so each chain has its own workers and memory.
+        running = {
+            first: spread(partial(_run_chain, work, chain), shards)
+            for first, chain in chains.items()
+        }
+        for step in steps:
+            if step.scope == "corpus" and not work.side_table(step.name).exists():
+                list(running.pop(step.after or "", []))
+                load_function(step.function)(work)
+        for results in running.values():
+            list(results)
+    if tagger:
+        for shard in shards:
+            tag_shard(work, shard, tagger, tags)
+    return work
 
 
-def _annotate_text(work: WorkFolder, names: Sequence[str], shard: Shard) -> None:
-    for name in names:
-        if not work.side(name, shard.index).exists():
-            annotate_shard(work, name, BUILT_IN[name], shard)
+def _run_chain(work: WorkFolder, steps: Sequence[Step], shard: Shard) -> None:
+    for step in steps:
+        if not work.side_table(step.name, shard.index).exists():
+            annotate_shard(work, step, shard)
 
 
 def _kill_workers_if_interrupted(kind: type[BaseException] | None, *_: object) -> None:

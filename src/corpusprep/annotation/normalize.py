@@ -1,5 +1,6 @@
 """`text_norm`: lower-cased and decontracted, without links, punctuation and numbers."""
 
+import re
 import string
 
 import pyarrow as pa
@@ -18,6 +19,7 @@ LINK = regex.compile(
 INITIALISM = regex.compile(r"(?<![\w'])\p{L}(?:\.\p{L}(?!\w))+(?:\.(?='s\b))?")
 WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*+(?:'[\p{L}\p{N}][\p{L}\p{M}\p{N}]*+)*+")
 LETTER = regex.compile(r"\p{L}")
+WORD_OR_MARK = re.compile(r"\w+|[^\w\s]")  # the tokens of a text as it is written
 MARKS = string.punctuation + "“”…"
 
 

@@ -1,4 +1,4 @@
-"""Side tables: what one annotator adds to a corpus's records, kept apart until the join.
+"""Side tables: what one step adds to a corpus's records, kept apart until the join.
 
 Shard k of n takes row groups k, k + n, k + 2n... of the records, and writes one group for each.
 """
@@ -9,7 +9,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from corpusprep.annotation.steps import STEPS
 from corpusprep.corpora.store import group_sizes, read_tables
+
+UNSHARDED = [step.name for step in STEPS if step.scope == "corpus"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Shard:
 
 @dataclass(frozen=True)
 class WorkFolder:
-    """A corpus's work folder: records.parquet, and NAME/K.parquet for each side table's shards."""
+    """It holds records.parquet, and STEP/K.parquet for each shard of a step's side table."""
 
     folder: Path
     shards: int = 1
@@ -33,30 +36,34 @@ class WorkFolder:
     def records(self) -> Path:
         return self.folder / "records.parquet"
 
-    def side(self, name: str, shard: int = 0) -> Path:
-        return self.folder / name / f"{shard}.parquet"
+    def side_table(self, step: str, shard: int = 0) -> Path:
+        return self.folder / step / f"{shard}.parquet"
+
+    def side_tables(self, step: str) -> list[Path]:
+        count = 1 if step in UNSHARDED else self.shards
+        return [self.side_table(step, shard) for shard in range(count)]
 
     def read(
-        self, sides: Sequence[str], columns: Sequence[str] | None = None
+        self, steps: Sequence[str], columns: Sequence[str] | None = None
     ) -> Iterator[pa.Table]:
-        """Yield the records' `columns` with these side tables, a row group at a time."""
+        """Yield the records' `columns` with those of these steps, a row group at a time."""
         for group, records in enumerate(read_tables(self.records, columns)):
-            yield beside(records, [self.side_group(name, group) for name in sides])
+            yield add_columns(records, [self.side_group(step, group) for step in steps])
 
-    def side_group(self, name: str, group: int) -> pa.Table:
-        # Splits and duplicates depend on the whole corpus, so that side table is never sharded.
-        place, shard = divmod(group, 1 if name == "splits" else self.shards)
-        return next(read_tables(self.side(name, shard), share=slice(place, place + 1)))
+    def side_group(self, step: str, group: int) -> pa.Table:
+        paths = self.side_tables(step)
+        place, shard = divmod(group, len(paths))
+        return next(read_tables(paths[shard], share=slice(place, place + 1)))
 
     def rows(self, shard: Shard = Shard()) -> int:
         return sum(group_sizes(self.records)[shard.groups])
 
 
-def beside(records: pa.Table, sides: Iterable[pa.Table]) -> pa.Table:
-    """Add each side table's columns to the records. One of the same name takes over."""
+def add_columns(records: pa.Table, side_tables: Iterable[pa.Table]) -> pa.Table:
+    """A side table's column takes the place of one of the same name."""
     columns = dict(zip(records.column_names, records.columns, strict=True))
-    for side in sides:
-        if not side["id"].equals(records["id"]):
+    for side_table in side_tables:
+        if not side_table["id"].equals(records["id"]):
             raise RuntimeError("A side table does not match its records; delete the work folder.")
-        columns |= zip(side.column_names, side.columns, strict=True)
+        columns |= zip(side_table.column_names, side_table.columns, strict=True)
     return pa.table(columns)

@@ -4,15 +4,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from corpusprep.corpora.sample import sample_corpus
-from corpusprep.corpora.store import read_provenance
-from corpusprep.curation.documents import prepare_documents, wording
-from corpusprep.curation.duplicates import duplicate_clusters
-from corpusprep.curation.junk import is_blank
+from corpusprep.curation.curate import curated
+from corpusprep.curation.documents import as_documents
+from corpusprep.curation.sample import sample_corpus
 from corpusprep.curation.shortcuts import find_shortcuts
 from corpusprep.support.files import write_json
 
@@ -27,46 +23,42 @@ def write_audit(corpus: Path, others: Mapping[str, Path], output: Path) -> None:
 def audit(corpus: Path, others: Mapping[str, Path]) -> dict[str, Any]:
     """`others` are corpora that a detector trained on this one will be tested on."""
     frame, rows = sample_corpus(corpus, MAX_ROWS)
-    names = list(frame.columns)
-    given = [n for n in ("group", "speaker", "domain", "date") if n in names]
-    # The input's own columns get a prefix, so that none is taken for one that we add below.
-    carried = {name: f"\0{name}" for name in names[names.index("duplicate_of") + 1 :]}
-    docs = prepare_documents([frame.rename(columns=carried)])
-    said = docs[~docs["blank"]]
-    labelled = said[said["label"].notna()]
-    shortcuts = find_shortcuts(labelled, [*given, *carried.values()])
-    for cue in shortcuts["cues"]:
-        cue["name"] = cue["name"].replace("\0", "")
+    carried = frame.iloc[:, list(frame.columns).index("duplicate_of") + 1 :]
+    given = frame.filter(["group", "speaker", "domain", "date"]).join(carried)
+    frame = curated(frame)
+    docs = as_documents({corpus.stem: frame})
+    blank = docs["junk_reason"] == "blank"
+    said = docs[~blank]
 
-    exact, near = _sets(said, "wording"), _sets(said, "cluster")
+    exact, near = _sets(said, "duplicate_key"), _sets(said, "cluster")
     training = said[said["split"] == "train"]
     groups = docs.groupby("group")["split"].nunique()
     result = {
         "corpus": corpus.stem,
         "rows": rows,
         "rows_audited": len(docs),
-        "own_splits": read_provenance(corpus).get("own_splits", True),
-        "without_split": int(docs["split"].isna().sum()),
+        "own_splits": bool(docs["own_split"].any()),
+        "without_split": int((docs["split"].isna() & docs["own_split"]).sum()),
         "unlabelled": int(docs["label"].isna().sum()),
         "labels": docs["label"].value_counts().to_dict(),
         "labels_by_split": {
             s: part.value_counts().to_dict() for s, part in docs.groupby("split")["label"]
         },
-        "blank": docs["id"][docs["blank"]].tolist(),
-        "boilerplate": _sets(docs[docs["boilerplate"]], "cluster", least=1),
+        "blank": docs["id"][blank].tolist(),
+        "boilerplate": _sets(said[said["junk_reason"].notna()], "cluster", least=1),
         "exact_duplicates": exact,
         "near_duplicates": [found for found in near if found["texts"] > 1],
         "two_labels": [found for found in exact if len(found["labels"]) > 1],
         "repeats_of_training": {
             split: {
-                "exact": part["id"][part["wording"].isin(training["wording"])].tolist(),
-                "exact_or_near": part["id"][part["cluster"].isin(training["cluster"])].tolist(),
+                "exact": _repeats(part, training, "duplicate_key"),
+                "exact_or_near": _repeats(part, training, "cluster"),
             }
             for split, part in said[said["split"] != "train"].groupby("split")
         },
         "straddling_groups": groups.index[groups > 1].tolist(),
         "shared_with": {name: _shared(frame, other) for name, other in others.items()},
-        "shortcuts": shortcuts,
+        "shortcuts": find_shortcuts(said[said["label"].notna()], given),
     }
     return {"findings": list(_findings(result)), **result}
 
@@ -75,32 +67,33 @@ def _sets(docs: pd.DataFrame, key: str, least: int = 2) -> list[dict[str, Any]]:
     """The sets of rows with the same `key`, largest first."""
     sets: dict[Any, list[Any]] = {}
     repeated = docs[docs.groupby(key)["id"].transform("size") >= least]
-    for row in repeated[["id", "label", "split", "text", "wording", "cluster"]].itertuples():
+    for row in repeated[["id", "label", "split", "text", "duplicate_key", "cluster"]].itertuples():
         sets.setdefault(getattr(row, key), []).append(row)
     return [
         {
             "ids": [row.id for row in rows],
             "labels": sorted({row.label for row in rows if isinstance(row.label, str)}),
             "splits": sorted({row.split for row in rows if isinstance(row.split, str)}),
-            "texts": len({row.wording for row in rows}),
+            "texts": len({row.duplicate_key for row in rows}),
             "excerpt": " ".join(rows[0].text[:200].split()),
         }
         for rows in sorted(sets.values(), key=len, reverse=True)
     ]
 
 
+def _repeats(docs: pd.DataFrame, training: pd.DataFrame, key: str) -> list[str]:
+    return docs["id"][docs[key].isin(training[key])].tolist()
+
+
 def _shared(frame: pd.DataFrame, other: Path) -> list[dict[str, list[str]]]:
-    parts = (frame, sample_corpus(other, MAX_ROWS)[0])
-    both = pd.concat([part[["id", "text", "text_norm"]] for part in parts], ignore_index=True)
-    both["cluster"] = duplicate_clusters(pa.chunked_array([pa.array(wording(both))]))
-    both["theirs"] = np.arange(len(both)) >= len(frame)
-    crossing = (both.groupby("cluster")["theirs"].transform("nunique") > 1) & ~is_blank(
-        both["text"]
-    )
+    theirs = curated(sample_corpus(other, MAX_ROWS)[0])
+    both = as_documents({"ours": frame, "theirs": theirs}, target="theirs")
+    both = both[both["junk_reason"] != "blank"]
+    crossing = both.groupby("cluster")["target"].transform("nunique") > 1
     return [
         {
-            "ids": rows["id"][~rows["theirs"]].tolist(),
-            "their_ids": rows["id"][rows["theirs"]].tolist(),
+            "ids": rows["id"][~rows["target"]].tolist(),
+            "their_ids": rows["id"][rows["target"]].tolist(),
         }
         for _, rows in both[crossing].groupby("cluster")
     ]
@@ -119,7 +112,7 @@ def _findings(result: dict[str, Any]) -> Iterator[str]:
                 f"against {shortcuts['majority_accuracy']:.1%} for the majority class."
             )
     for split, ids in result["repeats_of_training"].items():
-        # Experiments make their own folds where the corpus brought no splits.
+        # Only a corpus without labels can have made splits that share texts, and no fit uses it.
         if ids["exact_or_near"] and result["own_splits"]:
             yield (
                 f"Rows of the {split} split that repeat a training row: {len(ids['exact']):,} "

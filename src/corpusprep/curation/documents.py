@@ -1,67 +1,58 @@
-"""The rows that a fit draws on, with what the protocols need to know about each."""
+"""Curated corpora as one frame of documents, which splits, fits and the audit work on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from corpusprep.annotation.work import WorkFolder
-from corpusprep.corpora.source import LIAR_COUNTS, ROLES
+from corpusprep.corpora.source import ROLES
+from corpusprep.curation.design import CorpusSummary
 from corpusprep.curation.duplicates import Codes, components, duplicate_clusters
-from corpusprep.curation.junk import is_blank, is_boilerplate
-from corpusprep.curation.summary import Outline
 
+CURATED = ("own_split", "junk_reason", "duplicate_cluster", "cv_fold")
+KEPT = (*ROLES, "text", "text_norm", *CURATED, "duplicate_key")
 # Duplicates can chain most groups together; past this share the groups alone are the units.
 LARGEST_UNIT = 0.3
 
 
-def load_documents(corpora: Sequence[WorkFolder], sides: Sequence[str]) -> pd.DataFrame:
-    """The training corpus, followed by the target corpus if that is another."""
-    columns = [*ROLES, "text", *LIAR_COUNTS]
-    tables = [pa.concat_tables(work.read(sides, columns)) for work in corpora]
-    frames = [
-        table.to_pandas().drop(columns="emotion_embedding", errors="ignore") for table in tables
-    ]
-    return prepare_documents(frames)
+def standard_columns(corpus: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """And those of `columns` that it has. The input's others could be taken for ones we add."""
+    return corpus.filter(list(dict.fromkeys([*KEPT, *columns])))
 
 
-def prepare_documents(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Add `target`, `blank`, `boilerplate`, `wording`, and three numberings of the rows.
+def as_documents(
+    corpora: Mapping[str, pd.DataFrame], target: str | None = None, columns: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Keep `columns` too, and add `corpus`, `target` and three numberings of the rows.
 
     Rows of one `cluster` are duplicates. Rows of one `unit` never straddle splits. Rows of one
     `resample` are drawn together by the bootstrap: the unit, unless there are only a few of those.
     """
-    docs = pd.concat(
-        [
-            frame.assign(target=index > 0, boilerplate=is_boilerplate(frame["text"]))
-            for index, frame in enumerate(frames)
-        ],
-        ignore_index=True,
-    )
-    docs["blank"] = is_blank(docs["text"])
-    docs["wording"] = wording(docs)
-    docs["cluster"] = duplicate_clusters(pa.chunked_array([pa.array(docs["wording"])]))
-    parts = [_units(part) for _, part in docs.groupby("target")]
-    docs["unit"], docs["resample"] = (np.concatenate(c) for c in zip(*parts, strict=True))
+    parts, offset = [], 0
+    for name, corpus in corpora.items():
+        part = standard_columns(corpus, columns)
+        clusters = pd.factorize(part["duplicate_cluster"])[0]
+        units, resamples = _units(part, clusters)
+        numbers = {"cluster": clusters, "unit": units, "resample": resamples}
+        numbers = {column: values + offset for column, values in numbers.items()}
+        parts.append(part.assign(corpus=name, target=name == target, **numbers))
+        offset += 2 * len(part)
+    docs = pd.concat(parts, ignore_index=True)
+    if len(parts) > 1:  # no corpus knows of its duplicates in another
+        docs["cluster"] = duplicate_clusters(docs["duplicate_key"])
     return docs
 
 
-def wording(docs: pd.DataFrame) -> "pd.Series[str]":
-    """What duplicates share. Texts of only links or emoji normalize to nothing, yet differ."""
-    return docs["text_norm"].mask(docs["text_norm"] == "", docs["text"])
+def summarize(docs: pd.DataFrame) -> CorpusSummary:
+    own_splits = docs["split"].where(docs["own_split"])
+    return CorpusSummary.of(docs["label"].tolist(), own_splits.tolist(), docs["group"].tolist())
 
 
-def outline(docs: pd.DataFrame) -> Outline:
-    return Outline.of(docs["label"].tolist(), docs["split"].tolist(), docs["group"].tolist())
-
-
-def _units(docs: pd.DataFrame) -> tuple[Codes, Codes]:
-    clusters = pd.factorize(docs["cluster"])[0]
+def _units(docs: pd.DataFrame, clusters: Codes) -> tuple[Codes, Codes]:
     groups = pd.factorize(docs["group"])[0]
     if groups.max() < 1:
         return clusters, clusters
-    if outline(docs).few_groups:
+    if summarize(docs).few_groups:
         return groups, clusters
     group_nodes = np.where(groups >= 0, groups + len(docs), clusters)
     joined = components(np.column_stack([clusters, group_nodes]), 2 * len(docs))[clusters]

@@ -7,8 +7,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 Hashes = NDArray[np.uint64]
 Codes = NDArray[np.int64]
@@ -22,9 +20,14 @@ TEXTS_AT_A_TIME = 1_000
 MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
-def duplicate_clusters(texts: pa.ChunkedArray) -> Codes:
+def duplicate_key(docs: pd.DataFrame) -> "pd.Series[str]":
+    """What exact duplicates share. Texts of links or emoji normalize to nothing, yet differ."""
+    return docs["text_norm"].mask(docs["text_norm"] == "", docs["text"])
+
+
+def duplicate_clusters(keys: "pd.Series[str]") -> Codes:
     """Number the texts so that those linked by a shingle Jaccard of .8 or more share a number."""
-    encoded = pc.dictionary_encode(texts.cast(pa.large_string()).combine_chunks())
+    encoded = pa.table({"key": keys})["key"].combine_chunks().dictionary_encode()
     distinct = encoded.dictionary
     bands = np.concatenate(
         [
@@ -49,6 +52,9 @@ def duplicate_clusters(texts: pa.ChunkedArray) -> Codes:
 
 def components(pairs: Codes, size: int) -> Codes:
     """Number `size` items so that the two of each pair, shaped (pairs, 2), share a number."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     graph = coo_array((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), shape=(size, size))
     return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 

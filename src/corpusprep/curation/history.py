@@ -1,50 +1,39 @@
 """A speaker's record: the smoothed shares of each label among their training rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from corpusprep.corpora.source import fold_case
-from corpusprep.support.hashing import Keys, hash64, text_keys
+from corpusprep.support.hashing import Keys, text_keys
 
-FOLDS = 5
 UNDATED = np.iinfo(np.int64).max  # later than any date
 
 
-def history_fold(key: str) -> int:
-    """Rows of one group or one text share a fold, so that no twin tells a row its label."""
-    return hash64(f"history:{key}") % FOLDS
-
-
 class History:
-    """Built from training rows, a frame at a time: speaker, label, fold and perhaps date.
+    """Built from training rows: speaker, label, part (splits.history_parts) and perhaps date.
 
     If most of them have dates, only strictly earlier rows count, and a row without a date comes
-    last. Otherwise a training row, whose `fold` is not -1, sees the other folds: leaving out just
+    last. Otherwise a training row, whose `part` is not -1, sees the other parts: leaving out just
     the row itself would let a model read its label from what is missing.
     """
 
-    def __init__(self, frames: Iterable[pd.DataFrame]) -> None:
-        codes: dict[str, int] = {}
-        parts = []
-        for frame in frames:
-            labels = np.array([codes.setdefault(x, len(codes)) for x in frame["label"]], np.int32)
-            columns = (_speakers(frame), _times(frame), frame["fold"].to_numpy(np.int8), labels)
-            parts.append([column[frame["speaker"].notna().to_numpy()] for column in columns])
-        speakers, times, folds, labels = map(np.concatenate, zip(*parts, strict=True))
-        del parts
+    def __init__(self, training: pd.DataFrame) -> None:
+        known = training.dropna(subset="speaker")
+        speakers, times = _speakers(known), _times(known)
+        labels, names = pd.factorize(known["label"])
         self.dated = (times != UNDATED).sum() > len(times) / 2
-        places = times if self.dated else folds
+        places = times if self.dated else known["part"].to_numpy()
         self.speakers, self.places = np.unique(speakers), np.unique(places)
         # One sorted key for each row turns every count into two binary searches.
         keys = self._start(speakers) + self.places.searchsorted(places)
-        self.records = {label: np.sort(keys[labels == code]) for label, code in codes.items()}
+        self.records = {label: np.sort(keys[labels == code]) for code, label in enumerate(names)}
 
     def shares(self, rows: pd.DataFrame, labels: Sequence[str]) -> NDArray[np.float64]:
         """(count + 1) / (total + len(labels)), shaped (rows, labels). A stranger's are equal."""
-        speakers, places = _speakers(rows), _times(rows) if self.dated else rows["fold"].to_numpy()
+        speakers, places = _speakers(rows), _times(rows) if self.dated else rows["part"].to_numpy()
         start = self._start(speakers)
         known = self.speakers.searchsorted(speakers, "right") > self.speakers.searchsorted(speakers)
         own = start + self.places.searchsorted(places)

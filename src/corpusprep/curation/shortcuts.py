@@ -1,7 +1,7 @@
 """The accuracy that one shallow cue reaches alone, cross-validated with groups kept whole."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.tree import DecisionTreeClassifier
 
-from corpusprep.annotation.normalize import LINK
+from corpusprep.annotation.normalize import LINK, WORD_OR_MARK
 from corpusprep.corpora.rows import as_text
-from corpusprep.curation.splits import positions
-from corpusprep.features.words import WORD_OR_MARK
+from corpusprep.curation.splits import random_parts
 
 Codes = NDArray[np.int64]
 Cue = tuple[str, str, float]  # kind, name, accuracy
@@ -23,6 +22,7 @@ BEST_TOKENS = 10
 # A cue is flagged this far above the majority class, or by 3.5 standard errors if that is more:
 # the best of thousands of tokens gains some by chance.
 MARGIN, STANDARD_ERRORS = 0.05, 3.5
+SITE = r"^(?:\w+://)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)/"
 LAYOUT = {
     "line breaks": r"\n",
     "runs of spaces": r"[ \t]{2,}",
@@ -33,17 +33,17 @@ LAYOUT = {
 }
 
 
-def find_shortcuts(docs: pd.DataFrame, columns: Sequence[str]) -> dict[str, Any]:
-    """`docs` are labelled documents, and `columns` those of theirs that came with the corpus."""
+def find_shortcuts(docs: pd.DataFrame, columns: pd.DataFrame) -> dict[str, Any]:
+    """`docs` are labelled documents. `columns`, of the same index, came with the corpus."""
     docs = docs.sample(min(len(docs), MAX_ROWS), random_state=0)
     labels = pd.factorize(docs["label"], sort=True)[0]
-    folds = (positions(docs, np.ones(len(docs), bool), "resample", 0) * FOLDS).astype(int)
+    folds = random_parts(docs, np.ones(len(docs), bool), "resample", FOLDS).astype(int)
     if len(set(labels)) < 2 or len(set(folds)) < 2:
         return {"rows": len(docs), "majority_accuracy": None, "cues": []}
     majority = float(np.bincount(labels).max() / len(labels))
     noise = STANDARD_ERRORS * (majority * (1 - majority) / len(labels)) ** 0.5
     scorer = _Scorer(labels, folds)
-    cues = [*_column_cues(docs[list(columns)], scorer), *_text_cues(list(docs["text"]), scorer)]
+    cues = [*_column_cues(columns.loc[docs.index], scorer), *_text_cues(list(docs["text"]), scorer)]
     return {
         "rows": len(docs),
         "majority_accuracy": majority,
@@ -105,12 +105,12 @@ def _column_cues(table: pd.DataFrame, scorer: _Scorer) -> Iterator[Cue]:
         numbers = column.rank() if dated else pd.to_numeric(words, errors="coerce")
         if numbers.count() and numbers.count() == words.count():
             yield "column", str(name), scorer.numbers(numbers)
-            numeric |= {} if dated else {str(name): numbers.fillna(0)}
+            if not dated:
+                numeric[str(name)] = numbers.fillna(0)
         else:
             yield "column", str(name), scorer.categories(words)
-            if (
-                hosts := words.str.extract(r"^(?:\w+://)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)/")[0]
-            ).count():
+            hosts = words.str.extract(SITE)[0]
+            if hosts.count():
                 yield "column", f"{name} (its site)", scorer.categories(hosts)
     if len(numeric) > 1:
         # Counts per label give the label away together, though no one of them does.

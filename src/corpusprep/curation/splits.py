@@ -1,4 +1,4 @@
-"""Which rows a fit trains, validates and is tested on, under either protocol."""
+"""Every split: a corpus's `split` and `cv_fold`, and the folds of either protocol."""
 
 from dataclasses import dataclass
 
@@ -6,20 +6,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from corpusprep.curation.documents import outline
-from corpusprep.curation.summary import CV_FOLDS, check_label_sets, labels_by_split, scheme
-from corpusprep.experiments.variants import Variant
+from corpusprep.curation.design import CV_FOLDS, Design, scheme
+from corpusprep.curation.documents import summarize
 from corpusprep.support.batching import Rows
 from corpusprep.support.errors import InputError
+from corpusprep.support.hashing import hash64, unit_hash
 
 Mask = NDArray[np.bool_]
 
 PUBLISHED_TEST_SHARE = 0.25
 VALID_SHARE = 0.15
+HISTORY_PARTS = 5
 
 
 @dataclass(frozen=True)
 class Fold:
+    number: int
     train: Rows
     valid: Rows
     test: Rows
@@ -27,74 +29,134 @@ class Fold:
     left_out: dict[str, int]
 
 
-def make_folds(docs: pd.DataFrame, variant: Variant, seed: int) -> list[Fold]:
-    """Under `strict` the folds are the same for every seed; under `published` each draws anew."""
-    strict = variant.protocol == "strict"
-    seed = 0 if strict else seed
-    blank, target = docs["blank"].to_numpy(), docs["target"].to_numpy()
-    boilerplate = docs["boilerplate"].to_numpy() & strict
-    clean, labelled = ~blank & ~boilerplate, docs["label"].notna().to_numpy()
-    source = clean & labelled & ~target
-    across = bool(target.any())
-    split_given = docs["split"].notna().groupby(target).transform("any") & (not variant.folds)
-    no_split = clean & labelled & (split_given & docs["split"].isna()).to_numpy()
-    _check_labels(docs, variant)
-    if across and not strict and not outline(docs[~target]).has_splits:
-        source &= ~_random_test(docs, source, seed)
+def hashed_split(key: str) -> str:
+    """For a corpus without labels: 70/10/20 by a hash, so that new rows move no old ones."""
+    position = unit_hash(key)
+    if position < 0.7:
+        return "train"
+    return "valid" if position < 0.8 else "test"
 
+
+def history_parts(docs: pd.DataFrame, training: Rows) -> NDArray[np.int64]:
+    """-1 outside training. Twins share a part, so that none tells another its label."""
+    parts, units = np.full(len(docs), -1), docs["resample"].to_numpy()[training].tolist()
+    parts[training] = [hash64(f"history:{unit}") % HISTORY_PARTS for unit in units]
+    return parts
+
+
+def make_folds(docs: pd.DataFrame, design: Design, seed: int = 0) -> list[Fold]:
+    """Under `strict` the folds are the same for every seed; under `published` each draws anew."""
+    strict = design.protocol == "strict"
+    corpora = [
+        _CorpusSplitter(docs[docs["corpus"] == name], name, design, 0 if strict else seed)
+        for name in design.corpora
+    ]
     folds = []
-    for held_out in _held_out_sets(docs, variant, clean & (target == across), seed):
-        test = held_out & labelled
-        train, valid = _train_and_valid(docs, variant, source & ~held_out, seed)
-        unlabelled = clean & target & ~held_out & variant.adapt
+    for number in range(max(1, *(len(corpus.held_out) for corpus in corpora))):
+        train, valid, test, unlabelled = np.hstack([corpus.parts(number) for corpus in corpora])
         duplicate = conflicting = np.zeros(len(docs), bool)
         if strict:
-            duplicate = (train | valid) & _duplicates(docs, target | test)
+            duplicate = (train | valid) & _duplicates(docs, docs["target"].to_numpy() | test)
             duplicate |= train & _duplicates(docs, valid)
             conflicting = _under_two_labels(docs, train & ~duplicate)
             train, valid = train & ~duplicate & ~conflicting, valid & ~duplicate
             unlabelled &= ~_duplicates(docs, test)
-        reasons = {
-            "blank": blank,
-            "boilerplate": boilerplate,
-            "unlabelled": clean & ~labelled,
-            "no_split": no_split,
-            "duplicate": duplicate,
-            "two_labels": conflicting,
+        left_out = {why: sum(c.left_out[why] for c in corpora) for why in corpora[0].left_out}
+        left_out |= {"duplicate": int(duplicate.sum()), "two_labels": int(conflicting.sum())}
+        rows = [np.flatnonzero(part) for part in (train, valid, test, unlabelled)]
+        folds.append(Fold(number, rows[0], rows[1], rows[2], rows[3], left_out))
+    return [fold for fold in folds if len(fold.test)] or folds[:1]
+
+
+class _CorpusSplitter:
+    """Each corpus is split by itself, so that its rows fall alike beside any other."""
+
+    def __init__(self, docs: pd.DataFrame, name: str, design: Design, seed: int) -> None:
+        self.docs, self.name, self.design, self.seed = docs, name, design, seed
+        self.summary, self.strict = summarize(docs), design.protocol == "strict"
+        self.keeps_splits = self.summary.own_splits and not design.folds
+        is_default = self.strict and not design.folds and name in design.sources
+        self.is_curated = is_default and name in design.tested and "cv_fold" in docs
+
+        blank = (docs["junk_reason"] == "blank").to_numpy()
+        boilerplate = docs["junk_reason"].notna().to_numpy() & ~blank & self.strict
+        self.clean, self.labelled = ~blank & ~boilerplate, docs["label"].notna().to_numpy()
+        self.usable = self.clean & self.labelled
+        no_split = self.usable & docs["split"].isna().to_numpy() & self.keeps_splits
+        self.left_out = {
+            "blank": int(blank.sum()),
+            "boilerplate": int(boilerplate.sum()),
+            "unlabelled": int((self.clean & ~self.labelled).sum()),
+            "no_split": int(no_split.sum()),
         }
-        left_out = {f"left_out_{reason}": int(rows.sum()) for reason, rows in reasons.items()}
-        train_rows, valid_rows, test_rows = map(np.flatnonzero, (train, valid, test))
-        folds.append(Fold(train_rows, valid_rows, test_rows, np.flatnonzero(unlabelled), left_out))
-    # A group that holds nothing but junk has nothing to score.
-    folds = [fold for fold in folds if len(fold.test)] or folds[:1]
-    for fold in folds:
-        _check_fold(docs, variant, fold)
-    return folds
+        self.held_out = self._held_out_sets() if name in design.tested else []
+
+    def parts(self, number: int) -> NDArray[np.bool_]:
+        """Shape (4, rows): the fold's training, validation, test and unlabelled rows."""
+        none = np.zeros(len(self.docs), bool)
+        held_out = self.held_out[number] if number < len(self.held_out) else none
+        test = held_out & self.labelled
+        if self.name == self.design.target:
+            return np.array([none, none, test, self.clean & ~held_out & self.design.adapt])
+        if not (self.strict or self.keeps_splits or self.name in self.design.tested):
+            held_out = self._random_test()  # as in the papers, a source trains on three quarters
+        pool = self.usable & ~held_out
+        valid = pool & self._in_split("valid")
+        if self.keeps_splits:
+            pool &= self._in_split("train")
+        is_given = self.keeps_splits or (self.is_curated and number == 0)
+        if not (is_given and valid.any()):
+            valid = self._draw_validation(pool)
+        return np.array([pool & ~valid, valid, test, none])
+
+    def _held_out_sets(self) -> list[Mask]:
+        docs, (kind, count) = self.docs, scheme(self.design, self.summary)
+        if kind == "given":
+            return [self.clean & self._in_split("test")]
+        if self.is_curated:
+            numbers = docs["cv_fold"].fillna(-1).to_numpy(int)
+            return [self.clean & (numbers == number) for number in range(numbers.max() + 1)]
+        if kind == "random":
+            return [self._random_test()]
+        if kind == "whole":
+            return [self.clean]
+        if kind == "groups":
+            if count < 2:
+                raise InputError(f"`folds: groups` needs groups on the rows of {self.name}.")
+            groups = sorted(docs["group"][self.usable].dropna().unique())
+            return [self.clean & (docs["group"] == group).to_numpy() for group in groups]
+        if self.name == self.design.target:  # its halves must not depend on its labels
+            docs = docs.assign(label="")
+        parts = random_parts(docs, self.clean, "unit", CV_FOLDS if kind == "share" else count)
+        return [parts == number for number in np.unique(parts[self.clean])[:count]]
+
+    def _draw_validation(self, pool: Mask) -> Mask:
+        docs = self.docs
+        if self.strict and self.summary.few_groups:
+            # One whole group, the nearest to the usual share among those with every label.
+            groups = docs[pool].groupby("group")["label"].agg(["nunique", "size"])
+            shares = groups["size"][groups["nunique"] == docs["label"][pool].nunique()] / pool.sum()
+            if len(shares) > 1:
+                nearest = (shares - VALID_SHARE).abs().idxmin()
+                return pool & (docs["group"] == nearest).to_numpy()
+        place = _positions(docs, pool, "resample" if self.strict else None, self.seed + 1)
+        valid = (place < VALID_SHARE) | (place == place[pool].min(initial=1))
+        # A label's only rows are of more use in training.
+        return valid & docs["label"].isin(docs["label"][pool & ~valid].unique()).to_numpy()
+
+    def _random_test(self) -> Mask:
+        return _positions(self.docs, self.usable, None, self.seed) < PUBLISHED_TEST_SHARE
+
+    def _in_split(self, split: str) -> Mask:
+        return (self.docs["split"] == split).to_numpy()
 
 
-def _held_out_sets(docs: pd.DataFrame, variant: Variant, pool: Mask, seed: int) -> list[Mask]:
-    across = variant.test != variant.train
-    kind, count = scheme(variant, outline(docs[docs["target"] == across]))
-    if kind == "given":
-        return [pool & (docs["split"] == "test").to_numpy()]
-    if kind == "random":
-        return [_random_test(docs, pool & docs["label"].notna().to_numpy(), seed)]
-    if kind == "whole":
-        return [pool]
-    if kind == "groups":
-        if count < 2:
-            raise InputError(f"`folds: groups` needs groups on the rows of {variant.train}.")
-        groups = docs["group"][docs["label"].notna()].dropna().unique()
-        return [pool & (docs["group"] == group).to_numpy() for group in sorted(groups)]
-    # A target's halves must not depend on its labels.
-    place = positions(docs, pool, "unit", seed, stratify=not across)
-    parts = CV_FOLDS if kind == "share" else count
-    return [np.floor(place * parts) == index for index in range(count)]
+def random_parts(docs: pd.DataFrame, pool: Mask, unit: str, count: int) -> NDArray[np.float64]:
+    """Deal the pool into stratified parts 0 to count - 1, with each unit whole; NaN elsewhere."""
+    return np.floor(_positions(docs, pool, unit, seed=0) * count)
 
 
-def positions(
-    docs: pd.DataFrame, pool: Mask, unit: str | None, seed: int, stratify: bool = True
-) -> NDArray[np.float64]:
+def _positions(docs: pd.DataFrame, pool: Mask, unit: str | None, seed: int) -> NDArray[np.float64]:
     """Lay the pool's units out at random over [0, 1), each kind of label evenly; NaN elsewhere.
 
     Any interval is then a stratified sample that keeps its units whole. scikit-learn's
@@ -102,7 +164,7 @@ def positions(
     """
     rows = np.flatnonzero(pool)
     units = docs[unit].to_numpy()[rows] if unit else rows
-    labels = pd.factorize(docs["label"].iloc[rows], sort=True)[0] * stratify
+    labels = pd.factorize(docs["label"].iloc[rows], sort=True)[0]
     table = pd.Series(labels).groupby(units).agg(["min", "max", "size"])
     rng = np.random.default_rng(seed)
     table = table.iloc[rng.permutation(len(table))]
@@ -115,62 +177,11 @@ def positions(
     return place
 
 
-def _random_test(docs: pd.DataFrame, pool: Mask, seed: int) -> Mask:
-    return positions(docs, pool, None, seed) < PUBLISHED_TEST_SHARE
-
-
-def _train_and_valid(
-    docs: pd.DataFrame, variant: Variant, pool: Mask, seed: int
-) -> tuple[Mask, Mask]:
-    source = outline(docs[~docs["target"]])
-    if source.has_splits and not variant.folds:
-        valid = pool & (docs["split"] == "valid").to_numpy()
-        pool = pool & (docs["split"] == "train").to_numpy()
-        if valid.any():
-            return pool, valid
-    unit = "resample" if variant.protocol == "strict" else None
-    if unit and source.few_groups:
-        # One whole group, the nearest to the usual share, if any has every label and can be spared.
-        groups = docs[pool].groupby("group")["label"].agg(["nunique", "size"])
-        sizes = groups["size"][groups["nunique"] == docs["label"][pool].nunique()]
-        if len(sizes) > 1:
-            nearest = (sizes / pool.sum() - VALID_SHARE).abs().idxmin()
-            valid = pool & (docs["group"] == nearest).to_numpy()
-            return pool & ~valid, valid
-    place = positions(docs, pool, unit, seed + 1)
-    valid = (place < VALID_SHARE) | (place == place[pool].min(initial=1))
-    # A label's only rows are of more use in training.
-    valid &= docs["label"].isin(docs["label"][pool & ~valid]).to_numpy()
-    return pool & ~valid, valid
-
-
 def _duplicates(docs: pd.DataFrame, of: Mask) -> Mask:
     return docs["cluster"].isin(docs["cluster"][of]).to_numpy()
 
 
 def _under_two_labels(docs: pd.DataFrame, rows: Mask) -> Mask:
-    labels = docs[rows].groupby("wording")["label"].transform("nunique")
+    repeated = rows & docs["cluster"].duplicated(keep=False).to_numpy()
+    labels = docs[repeated].groupby("duplicate_key")["label"].transform("nunique")
     return labels.reindex(docs.index, fill_value=0).to_numpy() > 1
-
-
-def _check_labels(docs: pd.DataFrame, variant: Variant) -> None:
-    ours, theirs = (
-        labels_by_split(rows["label"].tolist(), rows["split"].tolist())
-        for rows in (docs[~docs["target"]], docs[docs["target"]])
-    )
-    check_label_sets(variant, ours, theirs)
-
-
-def _check_fold(docs: pd.DataFrame, variant: Variant, fold: Fold) -> None:
-    labels = docs["label"].iloc[fold.train].nunique()
-    if (
-        labels < 2
-        or not (len(fold.valid) and len(fold.test))
-        or (variant.adapt and not len(fold.unlabelled))
-    ):
-        raise InputError(
-            f"{variant.name}: a fold has {len(fold.train)} training rows with {labels} labels, "
-            f"{len(fold.valid)} validation rows and {len(fold.test)} test rows ({fold.left_out}). "
-            "It needs two labels, rows of each kind and, to adapt, target rows outside the test "
-            'split. Add labelled rows, or check the `split` column (`split: ""` ignores it).'
-        )

@@ -1,4 +1,4 @@
-"""What depends on the whole corpus: `split`, `duplicate_of` and the speakers' history."""
+"""The annotation step that sees the whole corpus. One without labels streams through it."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,38 +7,54 @@ import pandas as pd
 import pyarrow as pa
 
 from corpusprep.annotation.work import WorkFolder
-from corpusprep.corpora.splits import hashed_split
-from corpusprep.corpora.store import read_tables, with_progress, write_tables
-from corpusprep.curation.history import History, history_fold
+from corpusprep.corpora.source import ROLES
+from corpusprep.corpora.store import group_sizes, read_tables, with_progress, write_tables
+from corpusprep.curation.curate import curate, hashed_splits
+from corpusprep.curation.documents import CURATED
+from corpusprep.curation.duplicates import duplicate_key
+from corpusprep.curation.history import History
+from corpusprep.curation.splits import history_parts
 from corpusprep.support.hashing import Keys, text_keys
 
-COLUMNS = ["id", "split", "group", "speaker", "label", "date"]
+
+def curate_corpus(work: WorkFolder) -> None:
+    own_splits = _has_values(work, "split")
+    tables = _labelled(work) if _has_values(work, "label") else _unlabelled(work, own_splits)
+    tables = with_progress(tables, "Curating", work.rows())
+    write_tables(tables, work.side_table("curate"), {"own_splits": own_splits})
 
 
-def assign_splits(work: WorkFolder) -> None:
-    """One pass finds the repeated texts and the speakers' records, and a second writes them."""
-    given, has_speakers = (_has_values(work, column) for column in ("split", "speaker"))
+def _labelled(work: WorkFolder) -> Iterator[pa.Table]:
+    docs = curate(_frames(work, *ROLES, "text"))
+    columns = docs[["id", "split", *CURATED]].assign(**_history(docs))
+    first_ids = docs["id"].groupby(docs["duplicate_key"], sort=False).transform("first")
+    columns["duplicate_of"] = first_ids.mask(first_ids == docs["id"])
+    table, start = pa.Table.from_pandas(columns), 0
+    types = [pa.string() if kind == pa.large_string() else kind for kind in table.schema.types]
+    table = table.cast(pa.schema(zip(table.column_names, types, strict=True)))
+    for size in group_sizes(work.records):
+        yield table.slice(start, size)
+        start += size
 
-    def groups() -> Iterator[pa.Table]:
-        for docs in work.read(["normalize"], COLUMNS):
-            yield _with_splits(docs, given, has_speakers)
 
-    texts = (docs["text_norm"].to_pylist() for docs in work.read(["normalize"], ["id"]))
-    keys = list(map(text_keys, texts))
+def _history(docs: pd.DataFrame) -> dict[str, np.ndarray]:
+    if docs["speaker"].isna().all():
+        return {}
+    usable = (docs["split"] == "train") & docs["label"].notna() & docs["junk_reason"].isna()
+    docs = docs.assign(part=history_parts(docs, np.flatnonzero(usable)))
+    labels = sorted(docs["label"][usable].unique())
+    shares = History(docs[usable]).shares(docs, labels)
+    return {f"history_{label}": shares[:, column] for column, label in enumerate(labels)}
+
+
+def _unlabelled(work: WorkFolder, own_splits: bool) -> Iterator[pa.Table]:
+    """One pass finds the repeated texts, and a second writes them."""
+    keys = [text_keys(duplicate_key(docs).tolist()) for docs in _frames(work, "id", "text")]
     originals = _Originals(np.concatenate(keys))
-    history = History(_training(docs) for docs in groups()) if has_speakers else None
-
-    def annotate(docs: pa.Table, keys: Keys) -> pa.Table:
-        earlier = originals.of(docs["id"].to_pylist(), keys)
-        columns = {"id": docs["id"], "split": docs["split"], "duplicate_of": earlier}
-        if history:
-            labels = sorted(history.records)
-            shares = history.shares(docs.drop_columns("text_norm").to_pandas(), labels)
-            columns |= {f"history_{label}": shares[:, i] for i, label in enumerate(labels)}
-        return pa.table(columns)
-
-    tables = with_progress(map(annotate, groups(), keys), "Splits", work.rows())
-    write_tables(tables, work.side("splits"), {"own_splits": given})
+    for docs, group_keys in zip(_frames(work, "id", "split", "group"), keys, strict=True):
+        ids, splits = docs["id"].tolist(), docs["split"] if own_splits else hashed_splits(docs)
+        columns = {"id": ids, "split": splits, "duplicate_of": originals.of(ids, group_keys)}
+        yield pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string())))
 
 
 class _Originals:
@@ -49,33 +65,18 @@ class _Originals:
         self.repeated = np.unique(keys[1:][keys[1:] == keys[:-1]])
         self.ids: list[str | None] = [None] * len(self.repeated)
 
-    def of(self, ids: Sequence[str], keys: Keys) -> pa.Array:
+    def of(self, ids: Sequence[str], keys: Keys) -> list[str | None]:
         earlier: list[str | None] = [None] * len(ids)
         places = self.repeated.searchsorted(keys)
         for row in np.flatnonzero(self.repeated.searchsorted(keys, "right") > places).tolist():
             earlier[row] = self.ids[places[row]]
             self.ids[places[row]] = earlier[row] or ids[row]
-        return pa.array(earlier, pa.string())
+        return earlier
+
+
+def _frames(work: WorkFolder, *columns: str) -> Iterator[pd.DataFrame]:
+    return (table.to_pandas() for table in work.read(["normalize"], columns))
 
 
 def _has_values(work: WorkFolder, column: str) -> bool:
     return any(docs[column].null_count < len(docs) for docs in read_tables(work.records, [column]))
-
-
-def _with_splits(docs: pa.Table, given: bool, with_folds: bool) -> pa.Table:
-    pairs = zip(docs["group"].to_pylist(), docs["text_norm"].to_pylist(), strict=True)
-    units = [group or text for group, text in pairs]
-    splits = docs["split"].to_pylist() if given else list(map(hashed_split, units))
-    docs = docs.drop_columns("split").append_column("split", pa.array(splits, pa.string()))
-    if not with_folds:
-        return docs
-    rows = zip(units, splits, docs["label"].to_pylist(), strict=True)
-    folds = [
-        history_fold(unit) if split == "train" and label else -1 for unit, split, label in rows
-    ]
-    return docs.append_column("fold", pa.array(folds))
-
-
-def _training(docs: pa.Table) -> pd.DataFrame:
-    frame = docs.drop_columns("text_norm").to_pandas()
-    return frame[frame["fold"] >= 0]

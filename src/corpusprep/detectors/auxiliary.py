@@ -1,14 +1,14 @@
 """The targets of the auxiliary task: emotions, domains, or one of the two controls."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from corpusprep.curation.splits import Fold
+from corpusprep.detectors.variant import Variant
 from corpusprep.emotion.labels import EKMAN, PLUTCHIK
-from corpusprep.experiments.variants import Variant
+from corpusprep.features.inputs import BackboneSettings
+from corpusprep.features.states import BackboneStates
 from corpusprep.features.texts import Texts
 from corpusprep.support.errors import InputError
 
@@ -50,19 +50,10 @@ def _clusters(texts: Texts, variant: Variant, fold: Fold, seed: int) -> Targets:
     from sklearn.cluster import KMeans
     from sklearn.preprocessing import normalize
 
-    reader = replace(
-        variant,
-        model="transformer",
-        backbone=variant.cluster_backbone,
-        layers=None,
-        trainable="none",
-        input="normalized",
-        max_tokens=min(variant.max_tokens, CLUSTER_TOKENS),
+    backbone = BackboneSettings(variant.cluster_backbone or "", pooled=True)
+    reader = BackboneStates("normalized", min(variant.max_tokens, CLUSTER_TOKENS), backbone)
+    embeddings = texts.remember(
+        "embeddings", reader, lambda: normalize(reader.pooled(texts).astype(np.float32))
     )
-
-    def embed() -> Targets:
-        return np.asarray(normalize(texts.pooled(reader).astype(np.float32)))
-
-    embeddings = texts.remember("embeddings", (reader.backbone, reader.max_tokens), embed)
     means = KMeans(min(len(EKMAN), len(fold.train)), random_state=seed).fit(embeddings[fold.train])
     return np.eye(len(EKMAN), dtype=np.float32)[means.predict(embeddings)]

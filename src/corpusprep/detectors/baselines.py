@@ -1,6 +1,6 @@
 """The baselines: fitted by scikit-learn, and kept as plain arrays, which any version can read."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 from scipy.special import softmax
-
-from corpusprep.detectors.settings import Settings
 
 Numbers = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -62,51 +60,25 @@ class Forest:
 Baseline = Linear | Forest
 
 
-def fit_baseline(settings: Settings, features: Any, labels: Indices, seed: int) -> Baseline:
-    return as_arrays(settings.model, fit_classifier(settings, features, labels, seed))
-
-
-def fit_classifier(settings: Settings, features: Any, labels: Indices, seed: int) -> Any:
-    from sklearn.dummy import DummyClassifier
-    from sklearn.ensemble import GradientBoostingClassifier
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.svm import LinearSVC
-    from sklearn.tree import DecisionTreeClassifier
-    from sklearn.utils.class_weight import compute_sample_weight
-
-    classifier = {
-        "majority": DummyClassifier(),
-        "svm": LinearSVC(C=0.5, random_state=seed),
-        "logreg": LogisticRegression(C=10, max_iter=1_000),
-        "tree": DecisionTreeClassifier(max_depth=30, min_samples_leaf=3, random_state=seed),
-        "gbdt": GradientBoostingClassifier(
-            n_estimators=200, max_depth=6, max_features="sqrt", random_state=seed
-        ),
-    }[settings.model]
-    weights = compute_sample_weight("balanced", labels) if settings.class_weights else None
-    return classifier.fit(features, labels, sample_weight=weights)
-
-
 def from_arrays(arrays: Mapping[str, Any]) -> Baseline:
     return Forest(**arrays) if "roots" in arrays else Linear(**arrays)
 
 
-def as_arrays(model: str, classifier: Any) -> Baseline:
-    """`classifier` is scikit-learn's, or anything with the same fitted attributes."""
-    if model == "majority":
-        prior = classifier.class_prior_
-        return Linear(np.zeros((1, len(prior))), np.log(prior))
-    if model == "tree":
-        tree = classifier.tree_
-        with np.errstate(divide="ignore"):
-            return _forest([tree], [np.log(tree.value[:, 0])], np.zeros(tree.value.shape[2]))
-    if model == "gbdt":
-        return _boosted(classifier)
+def _prior(classifier: Any) -> Linear:
+    return Linear(np.zeros((1, len(classifier.class_prior_))), np.log(classifier.class_prior_))
+
+
+def _linear(classifier: Any, signs: tuple[int, int]) -> Linear:
     weights, bias = classifier.coef_.T.astype(float), classifier.intercept_.astype(float)
     if len(bias) == 1:  # of two classes, scikit-learn scores the second alone
-        signs = np.array([-1, 1] if model == "svm" else [0, 1])
         weights, bias = weights * signs, bias * signs
     return Linear(np.ascontiguousarray(weights), bias)
+
+
+def _tree(classifier: Any) -> Forest:
+    tree = classifier.tree_
+    with np.errstate(divide="ignore"):
+        return _forest([tree], [np.log(tree.value[:, 0])], np.zeros(tree.value.shape[2]))
 
 
 def _boosted(classifier: Any) -> Forest:
@@ -136,3 +108,13 @@ def _forest(trees: list[Any], logits: list[Numbers], bias: Numbers) -> Forest:
         logits=np.concatenate(logits),
         bias=bias,
     )
+
+
+# Each takes scikit-learn's classifier, or anything with the same fitted attributes.
+AS_ARRAYS: dict[str, Callable[[Any], Baseline]] = {
+    "prior": _prior,
+    "margins": lambda classifier: _linear(classifier, (-1, 1)),
+    "logits": lambda classifier: _linear(classifier, (0, 1)),
+    "tree": _tree,
+    "boosted": _boosted,
+}

@@ -1,7 +1,7 @@
-"""The baselines of detector format 3, which are skops files.
+"""Reading detector format 3, which recorded neither a backbone's revision nor digests.
 
-skops rebuilds scikit-learn's own objects, and that fails under any other version of it. The file
-is a zip of JSON and .npy, so the numbers are read from there, and no class is looked up.
+Its baselines are skops files. skops rebuilds scikit-learn's own objects, and that fails under any
+other version of it. The file is a zip of JSON and .npy, so the numbers are read from there.
 """
 
 import json
@@ -12,11 +12,28 @@ from zipfile import ZipFile
 
 import numpy as np
 
+TEXT_STATISTICS = 6
 NEEDED = ("class_prior_", "coef_", "intercept_", "tree_", "init_", "estimators_", "learning_rate")
 
 
+def upgrade(values: dict[str, Any]) -> dict[str, Any]:
+    """Its detector.json as format 4. One `recipe` held what all the featurizers had learnt."""
+    recipe = values["recipe"]
+    history = {"part" if key == "fold" else key: rows for key, rows in recipe["history"].items()}
+    statistics = {key: recipe[key][:TEXT_STATISTICS] for key in ("mean", "scale")}
+    speakers = {key: recipe[key][TEXT_STATISTICS:] for key in ("mean", "scale")}
+    states = {"mean": recipe["state_mean"], "scale": recipe["state_scale"]}
+    featurizers = dict.fromkeys(["words", "sentences", "terms"], recipe) | {
+        "states": recipe | states,
+        "statistics": statistics,
+        "speakers": recipe | speakers | {"history": history},
+    }
+    absent = {"shape": None, "pinned_backbone": None, "files": {}, "featurizers": featurizers}
+    return absent | values | {"variant": recipe["variant"], "classes": recipe["classes"]}
+
+
 def read_classifier(path: Path) -> Any:
-    """Return the fitted attributes that `baselines.as_arrays` reads."""
+    """Return the fitted attributes that `baselines.AS_ARRAYS` read."""
     with ZipFile(path) as archive:
         return _value(json.loads(archive.read("schema.json")), archive)
 

@@ -1,4 +1,4 @@
-"""The one model: token states, encoders side by side, and a head for each task."""
+"""The one network: token states, encoders side by side, and a head for each task."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,11 +11,12 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from corpusprep.detectors.encoders import ENCODERS, Sizes
-from corpusprep.detectors.settings import X_CAPSNETS, Settings
+from corpusprep.detectors.layers import Sizes
+from corpusprep.detectors.variant import Variant
 from corpusprep.features.inputs import Batch, Inputs
 from corpusprep.support.batching import Rows, budget_batches
 from corpusprep.support.checkpoints import trained_weights
+from corpusprep.support.code import load_function
 from corpusprep.support.errors import InputError
 
 HEAD_SIZE = 64
@@ -27,9 +28,9 @@ class Shape:
     """What the training data decides about a model."""
 
     classes: int
-    words: int = 0
-    features: int = 0
-    aux_classes: int = 0
+    words: int
+    features: int
+    aux_classes: int
 
 
 class WordEmbedding(nn.Module):
@@ -54,21 +55,22 @@ class Network(nn.Module):
 
     embedder: Any
 
-    def __init__(self, settings: Settings, shape: Shape) -> None:
+    def __init__(self, variant: Variant, shape: Shape) -> None:
         super().__init__()
-        self.settings, self.shape = settings, shape
-        if settings.backbone:
-            from corpusprep.detectors.backbone import Backbone
+        self.variant, self.shape = variant, shape
+        if variant.backbone:
+            from corpusprep.features.backbone import Backbone
 
-            self.embedder = Backbone(settings)
+            self.embedder = Backbone(variant.backbone_settings)
         else:
             self.embedder = WordEmbedding(shape.words)
-        routing, dropout = settings.routing or 1, settings.dropout or 0.0
+        routing, dropout = variant.routing or 1, variant.dropout or 0.0
         sizes = Sizes(self.embedder.dim, shape.classes, shape.features, routing, dropout)
-        encoders = [ENCODERS[name](sizes) for name in settings.encoders]
+        encoders = [load_function(name)(sizes) for name in variant.encoders]
         self.encoders = nn.ModuleList(encoders)
         shared = sum(encoder.size for encoder in encoders)
-        tasks = {"label": shape.classes, "aux": shape.aux_classes, "corpus": 2 * settings.adapt}
+        corpora = len(variant.design.corpora) if variant.adapt else 0
+        tasks = {"label": shape.classes, "aux": shape.aux_classes, "corpus": corpora}
         self.heads = nn.ModuleDict({task: _head(shared, n) for task, n in tasks.items() if n})
 
     @property
@@ -79,7 +81,7 @@ class Network(nn.Module):
         states = self.embedder(batch) * batch.mask[..., None]
         vectors = torch.cat([encoder(states, batch) for encoder in self.encoders], dim=1)
         # X-CapsNet's two branches go through a leaky ReLU as they are joined.
-        joined = self.settings.model in X_CAPSNETS and len(self.encoders) > 1
+        joined = self.variant.entry.x_capsnet and len(self.encoders) > 1
         return nn.functional.leaky_relu(vectors) if joined else vectors
 
     def save_trained(self, path: Path) -> None:

@@ -1,71 +1,45 @@
-"""Labelling new texts with a saved detector."""
+"""Labelling new texts with a detector."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from corpusprep.annotation.text import BUILT_IN
-from corpusprep.annotation.work import beside
-from corpusprep.corpora.frames import frame_records, frame_source, like
+from corpusprep.annotation.steps import Step, steps_giving
+from corpusprep.annotation.work import add_columns
 from corpusprep.corpora.read import read_records, source_files
 from corpusprep.corpora.records import with_annotations
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import progress_bar
 from corpusprep.corpora.write import prepare_output, write_output
-from corpusprep.curation.junk import is_blank
-from corpusprep.detectors.saved import load, read_description
-from corpusprep.emotion.settings import TaggerSettings
+from corpusprep.curation.documents import standard_columns
+from corpusprep.detectors.detector import Detector
+from corpusprep.detectors.saved import load
 from corpusprep.features.texts import Texts
 from corpusprep.support.code import load_function
 from corpusprep.support.devices import choose_device
-from corpusprep.support.errors import say
+from corpusprep.support.errors import InputError, say
 
 SLICE_ROWS = 2_048  # bounds the frozen layers' output, which takes 768 bytes a token or more
-
-
-def predict(
-    model: str | Path,
-    frame: Any,
-    text: str | Sequence[str] = "text",
-    *,
-    device: str = "auto",
-    **columns: Any,
-) -> Any:
-    """Label a pandas or Arrow table with the detector in the folder `model`.
-
-    Returns the same kind of table, row for row, with `predicted` and `p_<label>`, which are null
-    for a blank text. `columns` are as in `annotate`.
-    """
-    source = frame_source(text, columns)
-    labelled = Predictor(Path(model), device).label(frame_records(frame, source))
-    return like(frame, pa.concat_tables(labelled), source)
 
 
 def predict_file(model: Path, source: Source, output: Path, device: str) -> int:
     """Return the number of rows."""
     prepare_output(output, source_files(source))
-    records, predictor = read_records(source), Predictor(model, device)
-    if predictor.variant.adapt:
-        say(f"This detector is adapted to {predictor.variant.test}, and suits texts like those.")
-    write_output(predictor.label(records), output, {"detector": predictor.variant.name})
+    records, detector = read_records(source), load(model, choose_device(device))
+    predictor, variant = Predictor(detector), detector.variant
+    if variant.adapt and variant.design.target:
+        say(f"This detector is adapted to {variant.test}, and suits texts like those.")
+    write_output(predictor.label(records), output, {"detector": variant.name})
     return predictor.rows
 
 
 class Predictor:
-    def __init__(self, folder: Path, device: str) -> None:
-        self.device = choose_device(device)
-        description = read_description(folder)
-        self.fitted = load(folder, description, self.device)
-        self.variant, self.rows = description.recipe.variant, 0
-        self.texts = Texts(pd.DataFrame(), self.device)
-        sides = [name for name in self.variant.sides if name in BUILT_IN]
-        self.annotators = [load_function(BUILT_IN[name]) for name in sides]
-        if description.tagger:
-            self.annotators.append(_tagging(description.tagger, self.device))
+    def __init__(self, detector: Detector) -> None:
+        self.detector, self.rows = detector, 0
+        steps = steps_giving(detector.variant.input_columns)
+        self.annotators = [self._annotator(step) for step in steps if step.scope != "corpus"]
 
     def label(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         with progress_bar("Predicting") as bar:
@@ -78,22 +52,25 @@ class Predictor:
 
     def _predictions(self, records: pa.Table) -> pa.Table:
         for annotator in self.annotators:
-            records = beside(records, [annotator(records)])
-        docs, rows = records.to_pandas().assign(target=True), np.arange(len(records))
-        self.texts = self.texts.following(docs)
-        inputs = self.fitted.recipe.inputs(self.texts)
-        said = pa.array(rows, mask=is_blank(docs["text"]).to_numpy())
-        return pa.table(self.fitted.predict(inputs, rows)).take(said)
+            records = add_columns(records, [annotator(records)])
+        docs = standard_columns(records.to_pandas(), self.detector.variant.input_columns)
+        texts = Texts(docs.assign(corpus="new", target=True), self.detector.device)
+        rows, blank = np.arange(len(docs)), np.array([not text.strip() for text in docs["text"]])
+        columns = self.detector.predict(self.detector.transform(texts), rows)
+        return pa.table(columns).take(pa.array(rows, mask=blank))
 
+    def _annotator(self, step: Step) -> Callable[[pa.Table], pa.Table]:
+        if step.scope == "rows":
+            return load_function(step.function)
+        if self.detector.tagger is None:
+            raise InputError("This detector reads emotions, and lacks its tagger. Copy it again.")
 
-def _tagging(settings: TaggerSettings, device: str) -> Callable[[pa.Table], pa.Table]:
-    """A baseline on the eight probabilities needs the very tagger that it was trained with."""
-    from corpusprep.emotion.tagger import Tagger, emotion_columns
+        from corpusprep.emotion.tagger import Tagger, emotion_columns
 
-    tagger = Tagger(settings, device)
+        tagger = Tagger(self.detector.tagger, self.detector.device)
 
-    def annotate(docs: pa.Table) -> pa.Table:
-        scores = tagger.probabilities(docs["text"].to_pylist())
-        return pa.table({"id": docs["id"], **emotion_columns(scores)})
+        def annotate(docs: pa.Table) -> pa.Table:
+            scores = tagger.probabilities(docs["text"].to_pylist())
+            return pa.table({"id": docs["id"], **emotion_columns(scores)})
 
-    return annotate
+        return annotate

@@ -1,32 +1,27 @@
-"""A trained detector's folder: detector.json, the weights, and any model that came from a folder.
-
-Format 3 recorded neither a backbone's revision nor digests, and kept a baseline in model.skops.
-"""
+"""A detector's folder: detector.json, the weights, and any model that came from a folder."""
 
 import json
 import shutil
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
 
-from corpusprep.detectors.baselines import Baseline, as_arrays, from_arrays
-from corpusprep.detectors.format3 import read_classifier
-from corpusprep.detectors.settings import BASELINES, MODELS
+from corpusprep.detectors import format3
+from corpusprep.detectors.detector import Detector
+from corpusprep.detectors.registry import MODELS
+from corpusprep.detectors.variant import Variant
 from corpusprep.emotion.assemble import MANIFEST
 from corpusprep.emotion.settings import TaggerSettings
-from corpusprep.experiments.fitted import Fitted
-from corpusprep.experiments.recipe import Recipe
 from corpusprep.support import hub
 from corpusprep.support.errors import InputError, first_line
 from corpusprep.support.files import atomic, write_json
 from corpusprep.support.hashing import file_digest
 
 FORMAT_VERSION = 4
-READABLE_VERSIONS = (3, 4)
 
 
 @dataclass(frozen=True)
@@ -34,31 +29,30 @@ class Description:
     """What detector.json holds."""
 
     format_version: int
-    recipe: Recipe
-    tagger: TaggerSettings | None  # for a baseline on the emotions alone
-    shape: dict[str, int] | None = None  # of the network
-    pinned_backbone: str | None = None  # NAME@COMMIT, if it came from the hub
-    files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each other file
+    variant: Variant
+    classes: list[str]
+    featurizers: dict[str, dict[str, Any]]  # what each has learnt
+    shape: dict[str, int] | None  # of the network
+    pinned_backbone: str | None  # NAME@COMMIT, if it came from the hub
+    tagger: TaggerSettings | None
+    files: dict[str, str]  # the SHA-256 of each other file
 
 
-def save(fitted: Fitted, path: Path, tagger: TaggerSettings | None = None) -> None:
-    description = Description(FORMAT_VERSION, fitted.recipe, None)
+def save(detector: Detector, path: Path) -> None:
+    variant, tagger = detector.variant, detector.tagger
     with atomic(path) as folder:
         folder.mkdir()
-        if fitted.baseline is not None:
-            save_file(asdict(fitted.baseline), folder / "baseline.safetensors")
-        if fitted.detector is not None:
-            fitted.detector.save_trained(folder / "model.safetensors")
-            description = replace(description, shape=asdict(fitted.detector.shape))
-        if backbone := fitted.recipe.variant.backbone:
-            pinned = _keep_model(backbone, folder / "backbone")
-            description = replace(description, pinned_backbone=pinned)
+        shape = detector.estimator.save(folder)
+        pinned = _keep_model(variant.backbone, folder / "backbone") if variant.backbone else None
         if tagger and tagger.model:
-            pinned = _keep_model(tagger.model, folder / "tagger")
-            description = replace(description, tagger=replace(tagger, model=pinned or tagger.model))
+            tagger = replace(tagger, model=_keep_model(tagger.model, folder / "tagger"))
+        learnt = {name: featurizer.save() for name, featurizer in detector.featurizers.items()}
         written = sorted(file for file in folder.rglob("*") if file.is_file())
         files = {file.relative_to(folder).as_posix(): file_digest(file) for file in written}
-        write_json(asdict(replace(description, files=files)), folder / "detector.json")
+        description = Description(
+            FORMAT_VERSION, variant, detector.classes, learnt, shape, pinned, tagger, files
+        )
+        write_json(asdict(description), folder / "detector.json")
 
 
 def _keep_model(model: str, copy: Path) -> str | None:
@@ -71,7 +65,34 @@ def _keep_model(model: str, copy: Path) -> str | None:
     return None
 
 
-def read_description(folder: Path) -> Description:
+def load(folder: Path, device: str) -> Detector:
+    description = _read_description(folder)
+    for name, digest in description.files.items():
+        if not (folder / name).is_file():
+            raise _damaged(folder, f"it lacks {name}")
+        if file_digest(folder / name) != digest:
+            raise _damaged(folder / name, "it is not the file that was saved")
+    variant, tagger = description.variant, description.tagger
+    if (folder / "backbone").is_dir():
+        variant = replace(variant, backbone=str(folder / "backbone"))
+    elif description.pinned_backbone:
+        variant = replace(variant, backbone=description.pinned_backbone)
+    if tagger and (folder / "tagger").is_dir():
+        tagger = replace(tagger, model=str(folder / "tagger"))
+
+    detector = Detector(variant, description.classes, device, tagger)
+    try:
+        for name, featurizer in detector.featurizers.items():
+            featurizer.load(description.featurizers[name])
+        detector.estimator.load(folder, description.shape)
+    except (KeyError, ValidationError, TypeError) as error:
+        raise _damaged(folder / "detector.json", _problem(error)) from error
+    except (OSError, BadZipFile, SafetensorError, AttributeError) as error:
+        raise _damaged(folder, first_line(error)) from error
+    return detector
+
+
+def _read_description(folder: Path) -> Description:
     path = folder / "detector.json"
     try:
         values = dict(json.loads(path.read_text("utf-8")))
@@ -86,69 +107,26 @@ def read_description(folder: Path) -> Description:
         raise InputError(
             f"{folder} is in format {version}, of a later corpusprep. Upgrade this one."
         )
-    if version not in READABLE_VERSIONS:
+    if version not in (3, FORMAT_VERSION):
         raise _damaged(path, f"no release wrote the format_version {version}")
     try:
+        values = format3.upgrade(values) if version == 3 else values
         description = TypeAdapter(Description).validate_python(values)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"]))
-        raise _damaged(path, f"{place}: {problem['msg']}") from error
+    except (KeyError, ValidationError, TypeError) as error:
+        raise _damaged(path, _problem(error)) from error
     # A default in place of a lost key would change the predictions without a word.
-    recipe = description.recipe
-    for part, stored in ((recipe, values["recipe"]), (recipe.variant, values["recipe"]["variant"])):
-        if lost := [key.name for key in fields(part) if key.name not in stored]:
-            raise _damaged(path, f"it lacks {', '.join(lost)}")
-    if recipe.variant.model not in MODELS:
-        raise _damaged(path, f"there is no model {recipe.variant.model!r}")
-    if recipe.variant.input == "emotions" and description.tagger is None:
-        raise _damaged(path, "it lacks tagger")
-    _check_files(folder, description)
-    if description.tagger and (folder / "tagger").is_dir():
-        carried = replace(description.tagger, model=str(folder / "tagger"))
-        return replace(description, tagger=carried)
+    if lost := [key.name for key in fields(Variant) if key.name not in values["variant"]]:
+        raise _damaged(path, f"it lacks {', '.join(lost)}")
+    if description.variant.model not in MODELS:
+        raise _damaged(path, f"there is no model {description.variant.model!r}")
     return description
 
 
-def _check_files(folder: Path, description: Description) -> None:
-    if description.format_version == 3:
-        return
-    if not description.files:
-        raise _damaged(folder / "detector.json", "it lacks files")
-    for name, saved in description.files.items():
-        if not (folder / name).is_file():
-            raise _damaged(folder, f"it lacks {name}")
-        if file_digest(folder / name) != saved:
-            raise _damaged(folder / name, "it is not the file that was saved")
-
-
-def load(folder: Path, description: Description, device: str) -> Fitted:
-    variant = description.recipe.variant
-    if (folder / "backbone").is_dir():
-        variant = replace(variant, backbone=str(folder / "backbone"))
-    elif description.pinned_backbone:
-        variant = replace(variant, backbone=description.pinned_backbone)
-    recipe = replace(description.recipe, variant=variant)
-    if variant.model in BASELINES:
-        return Fitted(recipe, None, _load_baseline(folder, description, variant.model))
-
-    from corpusprep.detectors.network import Network, Shape
-
-    if set(description.shape or {}) != {key.name for key in fields(Shape)}:
-        raise _damaged(folder / "detector.json", "it lacks shape")
-    detector = Network(variant, Shape(**description.shape or {}))
-    detector.load_trained(folder / "model.safetensors")
-    baseline = _load_baseline(folder, description, "logreg") if variant.blend else None
-    return Fitted(recipe, detector.to(device), baseline)
-
-
-def _load_baseline(folder: Path, description: Description, model: str) -> Baseline:
-    skops = description.format_version == 3
-    path = folder / ("model.skops" if skops else "baseline.safetensors")
-    try:
-        return as_arrays(model, read_classifier(path)) if skops else from_arrays(load_file(path))
-    except (OSError, BadZipFile, SafetensorError, LookupError, TypeError, AttributeError) as error:
-        raise _damaged(path, first_line(error)) from error
+def _problem(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        problem = error.errors()[0]
+        return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+    return f"it lacks {error}" if isinstance(error, KeyError) else first_line(error)
 
 
 def _damaged(path: Path, problem: str) -> InputError:

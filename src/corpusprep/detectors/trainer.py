@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from sklearn.metrics import f1_score
 from torch import Tensor, nn
 
+from corpusprep.detectors.estimators import TrainingData
 from corpusprep.detectors.losses import margin_loss, reversal_strength, reverse_gradient
 from corpusprep.detectors.network import Network
-from corpusprep.detectors.settings import X_CAPSNETS
-from corpusprep.features.inputs import Inputs
 from corpusprep.support.batching import Rows, shuffled_batches
 from corpusprep.support.checkpoints import (
     Weights,
@@ -32,19 +31,6 @@ WARM_UP = 0.06
 CHECKPOINT_SECONDS = 20.0
 
 
-@dataclass(frozen=True)
-class Task:
-    """What a fit may see. It holds no test row's label, and none of the target corpus's."""
-
-    inputs: Inputs
-    train: Rows
-    train_labels: NDArray[np.int64]
-    valid: Rows
-    valid_labels: NDArray[np.int64]
-    unlabelled: Rows = field(default_factory=lambda: np.zeros(0, np.intp))
-    aux: NDArray[np.float32] | None = None  # (all rows, aux classes); zeros where unknown
-
-
 @dataclass
 class Progress:
     epochs: int = 0
@@ -53,12 +39,14 @@ class Progress:
     best_score: list[float] = field(default_factory=lambda: [-math.inf])
 
 
-def train(detector: Network, task: Task, seed: int, checkpoint: Path | None = None) -> Progress:
-    """Leave the detector at its best epoch on validation data, resuming from `checkpoint`."""
-    trainer = _Trainer(detector, task)
+def train(
+    network: Network, data: TrainingData, seed: int, checkpoint: Path | None = None
+) -> Progress:
+    """Leave the network at its best epoch on validation data, resuming from `checkpoint`."""
+    trainer = _Trainer(network, data)
     progress, best = Progress(), Weights()
     if checkpoint and checkpoint.exists():
-        saved, best = load_checkpoint(checkpoint, detector, trainer.optimizer)
+        saved, best = load_checkpoint(checkpoint, network, trainer.optimizer)
         progress = Progress(**saved)
     saved_at = time.monotonic()
     while not trainer.finished(progress):
@@ -67,33 +55,33 @@ def train(detector: Network, task: Task, seed: int, checkpoint: Path | None = No
         score, progress.one_answer = trainer.validate()
         if progress.epochs >= trainer.ramp and score > progress.best_score:
             progress.best_epoch, progress.best_score = progress.epochs, score
-            best = trained_weights(detector)
+            best = trained_weights(network)
         if checkpoint and time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
-            save_checkpoint(checkpoint, detector, trainer.optimizer, asdict(progress), best)
+            save_checkpoint(checkpoint, network, trainer.optimizer, asdict(progress), best)
             saved_at = time.monotonic()
-    detector.load_state_dict(best, strict=False)
+    network.load_state_dict(best, strict=False)
     return progress
 
 
 class _Trainer:
     guesses: NDArray[np.float32] | None = None
 
-    def __init__(self, detector: Network, task: Task) -> None:
-        self.detector, self.task, self.settings = detector, task, detector.settings
-        settings, self.device = self.settings, detector.device
+    def __init__(self, network: Network, data: TrainingData) -> None:
+        self.network, self.data, self.variant = network, data, network.variant
+        variant, self.device = self.variant, network.device
         # A small model's step is mostly overhead, so a large corpus gets larger batches.
-        small = settings.pooled or not settings.backbone
-        batch_size = min(max(32, len(task.train) // 32), 128) if small else 32
-        self.epochs, self.batch_size = settings.epochs or 1, settings.batch_size or batch_size
-        self.steps = math.ceil(len(task.train) / self.batch_size)
+        small = variant.backbone_settings.pooled or not variant.backbone
+        batch_size = min(max(32, len(data.train) // 32), 128) if small else 32
+        self.epochs, self.batch_size = variant.epochs or 1, variant.batch_size or batch_size
+        self.steps = math.ceil(len(data.train) / self.batch_size)
         # Source validation favours the weakest adversary, so no epoch counts until it is strong.
-        self.ramp = math.ceil(self.epochs / 2) if settings.adapt else 0
+        self.ramp = math.ceil(self.epochs / 2) if variant.adapt else 0
 
-        trained = {n: p for n, p in detector.named_parameters() if p.requires_grad}
+        trained = {n: p for n, p in network.named_parameters() if p.requires_grad}
         self.pretrained = [p for n, p in trained.items() if n.startswith("embedder.model.")]
         fresh = [p for n, p in trained.items() if not n.startswith("embedder.model.")]
-        rate = settings.learning_rate
-        usual = FRESH_RATE if settings.backbone else WORDS_RATE * math.sqrt(self.batch_size / 32)
+        rate = variant.learning_rate
+        usual = FRESH_RATE if variant.backbone else WORDS_RATE * math.sqrt(self.batch_size / 32)
         self.rates = (
             (FRESH_RATE / 2, rate or PRETRAINED_RATE) if self.pretrained else (rate or usual, 0)
         )
@@ -102,10 +90,10 @@ class _Trainer:
         )
         # bfloat16 needs no loss scaling; older cards train in fp32. So do the models without a
         # backbone, which are too small to gain, and whose recurrent layers cuDNN may run in fp16.
-        self.mixed = bool(settings.backbone) and has_bfloat16(self.device) and self.runs_mixed()
+        self.mixed = bool(variant.backbone) and has_bfloat16(self.device) and self.runs_mixed()
 
-        counts = np.bincount(task.train_labels, minlength=detector.shape.classes).clip(min=1)
-        weights = counts.mean() / counts if settings.class_weights else np.ones(len(counts))
+        counts = np.bincount(data.train_labels, minlength=network.shape.classes).clip(min=1)
+        weights = counts.mean() / counts if variant.class_weights else np.ones(len(counts))
         self.class_weights = torch.tensor(weights, dtype=torch.float32, device=self.device)
 
     def autocast(self, enabled: bool) -> torch.autocast:
@@ -115,10 +103,10 @@ class _Trainer:
     @torch.no_grad()
     def runs_mixed(self) -> bool:
         """Some backbones, such as the first DeBERTa, hold constants too large for bfloat16."""
-        batch = self.task.inputs.batch(self.task.train[:2], self.device)
+        batch = self.data.inputs.batch(self.data.train[:2], self.device)
         try:
             with self.autocast(True):
-                return bool(self.detector.eval()(batch).isfinite().all())
+                return bool(self.network.eval()(batch).isfinite().all())
         except RuntimeError:
             return False
 
@@ -131,15 +119,15 @@ class _Trainer:
         # Seeding each epoch anew makes a resumed fit equal an unbroken one.
         rng = np.random.default_rng([seed, epoch])
         torch.manual_seed(int(rng.integers(2**31)))
-        task, lengths = self.task, self.task.inputs.lengths
-        batches = shuffled_batches(lengths[task.train], self.batch_size, rng)
+        data, lengths = self.data, self.data.inputs.lengths
+        batches = shuffled_batches(lengths[data.train], self.batch_size, rng)
         others: list[Rows] = []
-        self.guesses = self.guess_target() if self.settings.self_training and epoch else None
-        self.detector.train()
+        self.guesses = self.guess_target() if self.variant.self_training and epoch else None
+        self.network.train()
         for step, batch in enumerate(batches, epoch * self.steps):
-            if self.settings.adapt and not others:
-                drawn = shuffled_batches(lengths[task.unlabelled], self.batch_size, rng)
-                others = [task.unlabelled[rows] for rows in drawn]
+            if self.variant.adapt and not others:
+                drawn = shuffled_batches(lengths[data.unlabelled], self.batch_size, rng)
+                others = [data.unlabelled[rows] for rows in drawn]
             self.set_rates(step / (self.epochs * self.steps))
             with self.autocast(self.mixed):
                 loss = self.loss(batch, others.pop() if others else None, step)
@@ -154,11 +142,11 @@ class _Trainer:
 
         Each class weighs the same in total, or the commoner guess would swallow the rest.
         """
-        rows = self.task.unlabelled
-        shares = self.detector.probabilities(self.task.inputs, rows)
+        rows = self.data.unlabelled
+        shares = self.network.probabilities(self.data.inputs, rows)
         sure = shares.max(axis=1) >= np.median(shares.max(axis=1))
         labels = np.eye(shares.shape[1])[shares.argmax(axis=1)] * sure[:, None]
-        weights = np.zeros((len(self.task.inputs.tokens), shares.shape[1]), np.float32)
+        weights = np.zeros((len(self.data.inputs.tokens), shares.shape[1]), np.float32)
         weights[rows] = labels / labels.sum(axis=0).clip(min=1) * len(rows) / shares.shape[1]
         return weights
 
@@ -169,20 +157,20 @@ class _Trainer:
             group["lr"] = rate * share
 
     def loss(self, batch: Rows, target_rows: Rows | None, step: int) -> Tensor:
-        task, settings, heads = self.task, self.settings, self.detector.heads
-        parts = [task.train[batch]] if target_rows is None else [task.train[batch], target_rows]
-        vectors = [self.detector(task.inputs.batch(rows, self.device)) for rows in parts]
-        labels = torch.from_numpy(task.train_labels[batch]).to(self.device)
+        data, variant, heads = self.data, self.variant, self.network.heads
+        parts = [data.train[batch]] if target_rows is None else [data.train[batch], target_rows]
+        vectors = [self.network(data.inputs.batch(rows, self.device)) for rows in parts]
+        labels = torch.from_numpy(data.train_labels[batch]).to(self.device)
         logits = heads["label"](vectors[0])
-        if settings.model in X_CAPSNETS:
+        if variant.entry.x_capsnet:
             costs = margin_loss(logits, labels)
         else:
             costs = nn.functional.cross_entropy(logits, labels, reduction="none")
-        a, b = settings.adversary_weight or 0.0, settings.aux_weight or 0.0
+        a, b = variant.adversary_weight or 0.0, variant.aux_weight or 0.0
         loss = (1 - a - b) * (costs * self.class_weights[labels]).mean()
 
-        if task.aux is not None:
-            targets = torch.from_numpy(task.aux[np.concatenate(parts)]).to(self.device)
+        if data.aux is not None:
+            targets = torch.from_numpy(data.aux[np.concatenate(parts)]).to(self.device)
             loss = loss + b * nn.functional.cross_entropy(heads["aux"](torch.cat(vectors)), targets)
         if self.guesses is not None:
             targets = torch.from_numpy(self.guesses[target_rows]).to(self.device)
@@ -197,8 +185,8 @@ class _Trainer:
 
     def validate(self) -> tuple[list[float], bool]:
         """Macro-F1 with the log-likelihood to break its ties; and whether all guesses are equal."""
-        labels = self.task.valid_labels
-        shares = self.detector.probabilities(self.task.inputs, self.task.valid)
+        labels = self.data.valid_labels
+        shares = self.network.probabilities(self.data.inputs, self.data.valid)
         guesses = shares.argmax(axis=1)
         # A label that training never saw is -1, and always counts as missed.
         likelihoods = np.log(shares[np.arange(len(labels)), labels].clip(min=1e-9))[labels >= 0]

@@ -22,8 +22,9 @@ class TaggerSettings:
     def __post_init__(self) -> None:
         if self.max_tokens < 8:
             raise InputError(f"The tagger's max_tokens is {self.max_tokens}. Give 8 or more.")
-        for emotion in set(self.labels.values()) - set(PLUTCHIK):
-            raise InputError(f"{emotion!r} is not an emotion. {list_choices(emotion, PLUTCHIK)}")
+        for name in self.labels.values():
+            if name not in PLUTCHIK:
+                raise InputError(f"{name!r} is not an emotion. {list_choices(name, PLUTCHIK)}")
 
 
 def read_config(model: str) -> dict[str, Any]:
@@ -39,8 +40,9 @@ def read_config(model: str) -> dict[str, Any]:
 def emotion_outputs(model: str, labels: dict[str, str]) -> dict[str, list[int]]:
     """Which of a classifier's outputs stand for each emotion. One named like it needs no map."""
     names = {int(i): name for i, name in read_config(model).get("id2label", {}).items()}
-    for label in set(labels) - set(names.values()):
-        raise InputError(f"{model} has no label {label!r}. {list_choices(label, names.values())}")
+    for name in labels:
+        if name not in names.values():
+            raise InputError(f"{model} has no label {name!r}. {list_choices(name, names.values())}")
     outputs = {
         emotion: [i for i, name in names.items() if labels.get(name, name.lower()) == emotion]
         for emotion in PLUTCHIK

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from corpusprep.corpora.store import write_tables
-from corpusprep.experiments.variants import TUNED
+from corpusprep.detectors.variant import TUNED
 from corpusprep.support.files import atomic, write_json
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from corpusprep.detectors.settings import BASELINES
+from corpusprep.detectors.registry import MEAN, find_model
+from corpusprep.detectors.variant import Variant
 from corpusprep.experiments.bootstrap import holm, paired_bootstrap
 from corpusprep.experiments.results import SETTINGS
-from corpusprep.experiments.variants import DEFAULTS
 
 Row = dict[Any, Any]
 
@@ -41,7 +41,7 @@ QUESTIONS: dict[str, tuple[Callable[[Row, Row], bool], tuple[str, ...]]] = {
         ("branches",),
     ),
     "capsules vs plain backbone": (
-        lambda t, c: t["branches"] == "capsules" and c["model"] == "transformer",
+        lambda t, c: t["branches"] == "capsules" and find_model(c["model"]).encoders == (MEAN,),
         ("model", "branches"),
     ),
 }
@@ -60,11 +60,11 @@ def rank_variants(metrics: pd.DataFrame) -> pd.DataFrame:
     ranked["valid"] = metrics.groupby(keys)["valid_macro_f1"].mean()
     # Source validation favours the weakest adversary, so it gets no say in that weight: the one
     # nearest to the default goes first.
-    stray = (ranked["adversary_weight"].astype(float) - DEFAULTS["adversary_weight"]).abs()
-    ranked["stray"] = stray > stray.groupby([ranked[key] for key in TASK]).transform("min")
-    ranked = ranked.reset_index().sort_values(["stray", "valid"], ascending=[True, False])
+    distance = (ranked["adversary_weight"].astype(float) - Variant.adversary_weight).abs()
+    ranked["further"] = distance > distance.groupby([ranked[key] for key in TASK]).transform("min")
+    ranked = ranked.reset_index().sort_values(["further", "valid"], ascending=[True, False])
     # In two experiments, one variant is one variant with a wider sweep.
-    return ranked.drop_duplicates("variant").drop(columns="stray")
+    return ranked.drop_duplicates("variant").drop(columns="further")
 
 
 def compare_all(predictions: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
@@ -92,8 +92,8 @@ def compare_all(predictions: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFram
 
 def _pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
     """Each question's pairs, its primary one first."""
-    detectors = [variant for variant in ranked if variant["model"] not in BASELINES]
-    baselines = [variant for variant in ranked if variant["model"] in BASELINES]
+    detectors = [variant for variant in ranked if find_model(variant["model"]).is_network]
+    baselines = [variant for variant in ranked if _is_baseline(variant)]
     best = [(BEST, d, b) for d in detectors for b in baselines if d["folds"] == b["folds"]]
     pairs = [
         (question, treatment, control)
@@ -106,5 +106,14 @@ def _pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
     # Emotion's three questions are best answered by one treatment that has every control.
     controls = Counter(t["variant"] for question, t, _ in pairs if question in ON_EMOTION)
     order = list(QUESTIONS)
-    pairs.sort(key=lambda p: (order.index(p[0]), -controls[p[1]["variant"]] * (p[0] in ON_EMOTION)))
-    return best[:1] + pairs
+
+    def place(pair: tuple[str, Row, Row]) -> tuple[int, int]:
+        question, treatment, _ = pair
+        controlled = controls[treatment["variant"]] if question in ON_EMOTION else 0
+        return order.index(question), -controlled
+
+    return best[:1] + sorted(pairs, key=place)
+
+
+def _is_baseline(variant: Row) -> bool:
+    return find_model(variant["model"]).estimator == "baseline"

@@ -4,10 +4,9 @@ import hashlib
 import logging
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +17,15 @@ from tqdm import tqdm
 
 from corpusprep.annotation.work import WorkFolder
 from corpusprep.corpora.store import read_provenance, write_tables
-from corpusprep.curation.documents import load_documents
-from corpusprep.curation.splits import Fold, make_folds
-from corpusprep.detectors.auxiliary import auxiliary_targets
+from corpusprep.curation.design import Design
+from corpusprep.curation.splits import Fold
+from corpusprep.detectors.detector import fit_detector
 from corpusprep.detectors.saved import save
-from corpusprep.detectors.settings import BASELINES
+from corpusprep.detectors.variant import Variant
 from corpusprep.emotion.settings import TaggerSettings
-from corpusprep.experiments.fitted import fit
-from corpusprep.experiments.recipe import learn_recipe
-from corpusprep.experiments.variants import Sweep, Variant
-from corpusprep.features.texts import Texts, view
+from corpusprep.experiments.documents import checked_folds, read_corpus, variant_documents
+from corpusprep.experiments.variants import Sweep
+from corpusprep.features.texts import Texts
 from corpusprep.support import hub
 from corpusprep.support.code import source_digest
 from corpusprep.support.devices import choose_device, has_bfloat16
@@ -41,8 +39,9 @@ log = logging.getLogger(__name__)
 NOT_TRAINING = tuple(
     f"corpusprep.{name}"
     for name in (
-        *("annotation", "annotators.emotion", "bundle", "checkpoints", "code", "corpora"),
-        *("devices", "errors", "experiments.saved", "files", "hub", "pretrained"),
+        *("annotation", "corpora", "curation.curate", "detectors.saved", "emotion"),
+        *(f"support.{name}" for name in ("bundle", "checkpoints", "code", "devices", "errors")),
+        *(f"support.{name}" for name in ("files", "hub", "pretrained")),
     )
 )
 
@@ -53,12 +52,12 @@ class Trial:
 
     sweep: Sweep
     seed: int
-    number: int
     fold: Fold
 
 
 def run_job(
-    corpora: Sequence[WorkFolder],
+    corpora: Mapping[str, WorkFolder],
+    steps: list[str],
     sweeps: Sequence[Sweep],
     model_seed: int,
     folder: Path,
@@ -72,8 +71,8 @@ def run_job(
     `tagger` is given if the detectors need it to predict, and is then saved with them.
     """
     first = sweeps[0].variant
-    docs = load_documents(corpora, first.sides)
-    device = "cpu" if first.model in BASELINES else choose_device(device)
+    docs = variant_documents({n: read_corpus(work, steps) for n, work in corpora.items()}, first)
+    device = choose_device(device) if first.entry.is_network else "cpu"
     runner = _Runner(Texts(docs, device, frozen), folder, tagger)
 
     trials = _trials(docs, sweeps)
@@ -81,24 +80,33 @@ def run_job(
     total = sum(len(trial.sweep.candidates) for trial in trials)
     with tqdm(desc=output.stem, total=total, unit=" fits", delay=2, leave=False) as bar:
         for trial in trials:
-            rows += runner.run(trial, keep_model=trial.seed == model_seed and trial.number == 0)
+            rows += runner.run(
+                trial, keep_model=trial.seed == model_seed and trial.fold.number == 0
+            )
             bar.update(len(trial.sweep.candidates))
     write_json(rows, output)
 
 
 def _trials(docs: pd.DataFrame, sweeps: Sequence[Sweep]) -> list[Trial]:
     """Trials that can share their tokens and their TF-IDF matrix come next to each other."""
+    alike: dict[tuple[Design, int], list[tuple[Sweep, int]]] = {}
+    for sweep in sweeps:
+        design = sweep.variant.design
+        for seed in sweep.seeds:
+            drawn_by = seed if design.protocol == "published" else 0
+            alike.setdefault((design, drawn_by), []).append((sweep, seed))
+    trials = [
+        Trial(sweep, seed, fold)
+        for (design, drawn_by), pairs in alike.items()
+        for fold in checked_folds(docs, design, drawn_by)
+        for sweep, seed in pairs
+    ]
 
-    def splitting(pair: tuple[Sweep, int]) -> str:
-        v, seed = pair[0].variant, pair[1]
-        return str((v.protocol, v.folds, v.adapt, seed * (v.protocol == "published")))
+    def words_read(trial: Trial) -> tuple[object, ...]:
+        variant = trial.sweep.variant
+        return variant.reading, variant.max_tokens, variant.entry.featurizers
 
-    trials = []
-    pairs = sorted(((sweep, seed) for sweep in sweeps for seed in sweep.seeds), key=splitting)
-    for alike in (list(group) for _, group in groupby(pairs, splitting)):
-        for number, fold in enumerate(make_folds(docs, alike[0][0].variant, alike[0][1])):
-            trials += [Trial(sweep, seed, number, fold) for sweep, seed in alike]
-    return sorted(trials, key=lambda trial: str(view(trial.sweep.variant)))
+    return sorted(trials, key=words_read)
 
 
 def _is_whole(path: Path) -> bool:
@@ -139,43 +147,37 @@ class _Runner:
         settings = asdict(replace(candidate, backbone=None, cluster_backbone=None))
         models = [self.identity(model) for model in candidate.pretrained]
         mixed = bool(candidate.backbone) and has_bfloat16(self.texts.device)
-        name = trial.sweep.variant.name
-        key = digest([self.context, name, settings, models, mixed, trial.seed, trial.number])
+        code = source_digest(*candidate.entry.encoders)
+        place = [trial.sweep.variant.name, trial.seed, trial.fold.number]
+        key = digest([self.context, code, settings, models, mixed, place])
         return self.folder / f"{key}.parquet"
 
     def fit(self, trial: Trial, candidate: Variant, keep_model: bool) -> None:
         texts, fold, path = self.texts, trial.fold, self.path(trial, candidate)
-        variant, labels = trial.sweep.variant, texts.docs["label"]
-        key = (variant, fold.train.tobytes(), fold.unlabelled.tobytes())
-        recipe, inputs = texts.remember("recipe", key, lambda: learn_recipe(texts, variant, fold))
-        recipe = replace(recipe, variant=replace(candidate, model=recipe.variant.model))
-        aux = auxiliary_targets(texts, variant, fold, trial.seed)
-
         started, checkpoint = time.perf_counter(), path.with_suffix(".checkpoint")
-        fitted = fit(recipe, inputs, labels, fold, aux, trial.seed, texts.device, checkpoint)
-        truth = labels.iloc[fold.valid].tolist()
-        guesses = fitted.predict(inputs, fold.valid)["predicted"].to_pylist()
+        detector, inputs = fit_detector(texts, candidate, fold, trial.seed, checkpoint, self.tagger)
+        truth = texts.docs["label"].iloc[fold.valid].tolist()
+        guesses = detector.predict(inputs, fold.valid)["predicted"].to_pylist()
         tested = texts.docs.iloc[fold.test]
         columns = {name: pa.array(tested[name], pa.string()) for name in ("id", "group", "label")}
-        columns |= {"unit": pa.array(tested["resample"]), **fitted.predict(inputs, fold.test)}
-        epochs_run, best_epoch = fitted.epochs or (None, None)
+        columns |= {"unit": pa.array(tested["resample"]), **detector.predict(inputs, fold.test)}
         row = {
-            "variant": variant.name,
+            "variant": trial.sweep.variant.name,
             "seed": trial.seed,
-            "fold": trial.number,
+            "fold": trial.fold.number,
             "aux_weight": candidate.aux_weight,
             "routing": candidate.routing,
             "valid_accuracy": accuracy_score(truth, guesses),
             "valid_macro_f1": f1_score(truth, guesses, average="macro"),
             "seconds": round(time.perf_counter() - started, 3),
-            "epochs_run": epochs_run,
-            "best_epoch": best_epoch,
+            "epochs_run": detector.estimator.epochs_run,
+            "best_epoch": detector.estimator.best_epoch,
             **{f"n_{part}": len(getattr(fold, part)) for part in ("train", "valid", "test")},
-            **fold.left_out,
+            **{f"left_out_{reason}": count for reason, count in fold.left_out.items()},
             "backbone_revision": candidate.backbone and self.identity(candidate.backbone),
         }
         if keep_model:
-            save(fitted, path.with_suffix(".model"), self.tagger)
+            save(detector, path.with_suffix(".model"))
         write_tables([pa.table(columns)], path, row)
         checkpoint.unlink(missing_ok=True)
         log.info("Trained %s", row)

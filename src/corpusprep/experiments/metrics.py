@@ -10,9 +10,9 @@ import pyarrow as pa
 from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_support
 
 from corpusprep.corpora.write import write_csv
+from corpusprep.detectors.variant import LEADING, TUNED
 from corpusprep.experiments.comparisons import compare_all
-from corpusprep.experiments.results import LEADING, SETTINGS, read_predictions
-from corpusprep.experiments.variants import TUNED
+from corpusprep.experiments.results import SETTINGS, read_predictions
 
 # Of two labels, the first of these is the positive class. "true" and "1" could mean either.
 FAKE_LABELS = ("fake", "rumour", "rumor", "misinformation", "disinformation", "hoax", "unreliable")
@@ -66,7 +66,7 @@ def _score_variants(
         labels, guesses = rows["label"].to_numpy(str), rows["predicted"].to_numpy(str)
         positive = positive_class({*labels, *guesses}, positives.get(first["test"]))
         yield {
-            **first[["experiment", *LEADING, "seed"]].to_dict(),
+            **first[["experiment", "variant", *LEADING, "seed"]].to_dict(),
             **scores(labels, guesses, positive),
             "majority_accuracy": rows["label"].value_counts(normalize=True).max(),
             **{name: next(iter(fits[name].mode()), None) for name in TUNED},

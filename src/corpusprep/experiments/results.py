@@ -7,10 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from corpusprep.experiments.variants import Variant
+from corpusprep.detectors.variant import Variant
 
-LEADING = ["variant", "train", "test", "protocol", "model", "backbone", "aux", "adapt"]
-SETTINGS = [name for name in Variant(train="", test="").columns() if name != "variant"]
+SETTINGS = [name for name in Variant().columns() if name != "variant"]
 PREDICTED = ["experiment", "variant", "seed", "fold", "id", "group", "unit", "label", "predicted"]
 
 

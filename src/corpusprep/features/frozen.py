@@ -12,9 +12,8 @@ from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from corpusprep.detectors.backbone import last_states, layer_stack, load_model
-from corpusprep.detectors.settings import Settings
-from corpusprep.features.inputs import Inputs
+from corpusprep.features.backbone import last_states, layer_stack, load_model
+from corpusprep.features.inputs import BackboneSettings, Inputs
 from corpusprep.support import hub
 from corpusprep.support.batching import budget_batches
 from corpusprep.support.errors import InputError
@@ -31,16 +30,16 @@ MAX_PARTS = 64  # each keeps a file open
 
 
 class FrozenLayers:
-    def __init__(self, settings: Settings, device: str) -> None:
-        self.settings, self.device = settings, device
+    def __init__(self, settings: BackboneSettings) -> None:
+        self.settings = settings
         self.caught: list[Any] = []
 
-    def states(self, tokens: Tokens, cache: Path | None = None) -> States:
+    def states(self, tokens: Tokens, device: str, cache: Path | None = None) -> States:
         """With `cache`, they are kept there in parts, which jobs that run together share out."""
         if cache is None:
-            return self._compute(tokens)
+            return self._compute(tokens, device)
         s = self.settings
-        model = [hub.identity(s.backbone or ""), s.layers, s.trainable, s.pooled]
+        model = [hub.identity(s.name), s.layers, s.trainable, s.pooled]
         size = max(PART_TEXTS, len(tokens) // MAX_PARTS)
         parts = [tokens[start : start + size] for start in range(0, len(tokens), size)]
         paths = [cache / f"{digest([model, part, STATES_VERSION])}.npy" for part in parts]
@@ -49,13 +48,13 @@ class FrozenLayers:
             missing = [pair for pair in zip(parts, paths, strict=True) if not _is_whole(pair[1])]
             for part, path in tqdm(missing, "Frozen layers", delay=2, mininterval=1, leave=False):
                 with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout):
-                    self._save(part, path)
+                    self._save(part, device, path)
         return [states for pair in zip(parts, paths, strict=True) for states in self._load(*pair)]
 
-    def _save(self, tokens: Tokens, path: Path) -> None:
+    def _save(self, tokens: Tokens, device: str, path: Path) -> None:
         if not _is_whole(path):
             with atomic(path) as partial, partial.open("wb") as stream:
-                np.save(stream, np.concatenate(self._compute(tokens)))
+                np.save(stream, np.concatenate(self._compute(tokens, device)))
 
     def _load(self, tokens: Tokens, path: Path) -> States:
         if self.settings.pooled:
@@ -70,13 +69,13 @@ class FrozenLayers:
             layers = layer_stack(model, trainable)
             del layers[-trainable:]
             layers[-1].register_forward_hook(lambda _, __, output: self.caught.append(output))
-        return model.to(self.device).eval()
+        return model.eval()
 
     @torch.inference_mode()
-    def _compute(self, tokens: Tokens) -> States:
-        inputs, states = Inputs(tokens), {}
-        for rows in budget_batches(inputs.lengths, 1_024 if self.device == "cpu" else 32_768):
-            output = last_states(self.model, inputs.batch(rows, self.device))
+    def _compute(self, tokens: Tokens, device: str) -> States:
+        model, inputs, states = self.model.to(device), Inputs(tokens), {}
+        for rows in budget_batches(inputs.lengths, 1_024 if device == "cpu" else 32_768):
+            output = last_states(model, inputs.batch(rows, device))
             if self.caught:
                 output = self.caught.pop()
                 output = output[0] if isinstance(output, tuple) else output
@@ -85,7 +84,7 @@ class FrozenLayers:
                 kept = real.mean(axis=0, keepdims=True) if self.settings.pooled else real
                 if not (np.abs(kept) <= np.finfo(np.float16).max).all():
                     raise InputError(
-                        f"The states of {self.settings.backbone} are too large to be kept in half "
+                        f"The states of {self.settings.name} are too large to be kept in half "
                         "precision, or are not numbers. Set `trainable: all`, or choose another."
                     )
                 states[row] = kept.astype(np.float16)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,20 @@ from corpusprep.support.batching import Rows, pad
 
 if TYPE_CHECKING:  # a job of baselines never imports torch
     from torch import Tensor
+
+
+RESERVED_WORDS = ("<pad>", "<unknown>", "¶")
+UNKNOWN_ID, SENTENCE_END_ID = 1, 2
+COUNTS = ("n_words", "n_unique_words", "n_letters", "n_stopwords")
+SENTIMENT = ("polarity", "subjectivity")
+
+
+@dataclass(frozen=True)
+class BackboneSettings:
+    name: str
+    layers: int | None = None
+    trainable: str | int = "none"
+    pooled: bool = False  # only the mean of its frozen states is read, so a text is one token
 
 
 @dataclass(frozen=True)
@@ -28,10 +42,23 @@ class Batch:
 class Inputs:
     """A row of each for every text."""
 
-    tokens: Sequence[Sequence[int]]
+    tokens: Sequence[Sequence[int]] = ()
     features: NDArray[np.float32] | None = None
     frozen: Sequence[NDArray[np.float16]] | None = None  # each (tokens, dim)
-    terms: Any = None  # TF-IDF, for `blend`
+    terms: Any = None  # a sparse TF-IDF matrix
+    words: int = 0  # the size of the vocabulary, without a backbone
+
+    @classmethod
+    def joined(cls, parts: Sequence[Inputs]) -> Inputs:
+        """Each featurizer fills fields of its own, but `features` of several stand side by side."""
+        values: dict[str, Any] = {}
+        for key in fields(cls):
+            for part in parts:
+                if getattr(part, key.name) is not key.default:
+                    values[key.name] = getattr(part, key.name)
+        if features := [part.features for part in parts if part.features is not None]:
+            values["features"] = np.hstack(features)
+        return cls(**values)
 
     @cached_property
     def lengths(self) -> Rows:

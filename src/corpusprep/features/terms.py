@@ -1,17 +1,41 @@
 """TF-IDF of words and word pairs. A corpus is counted once, and each fold picks its columns."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
-from sklearn.feature_extraction.text import TfidfTransformer
 
+from corpusprep.curation.splits import Fold
+from corpusprep.features.featurizer import Featurizer, learnt
+from corpusprep.features.inputs import Inputs
+from corpusprep.features.texts import Texts, split_words
 from corpusprep.support.batching import Rows
 
 MAX_TERMS = 100_000
+
+
+@dataclass
+class Terms(Featurizer):
+    reading: str
+    limit: int
+    terms: list[str] = learnt()
+    idf: list[float] = learnt()
+
+    def fit(self, texts: Texts, fold: Fold) -> None:
+        self.terms, self.idf = self._counts(texts).learn(fold.train)
+
+    def transform(self, texts: Texts) -> Inputs:
+        return Inputs(terms=self._counts(texts).tfidf(self.terms, self.idf))
+
+    def _counts(self, texts: Texts) -> "TermCounts":
+        def count() -> TermCounts:
+            return TermCounts(split_words(texts.read(self.reading), self.reading, self.limit))
+
+        return texts.remember("term counts", self, count)
 
 
 class TermCounts:
@@ -29,6 +53,8 @@ class TermCounts:
 
     def learn(self, rows: Rows) -> tuple[list[str], list[float]]:
         """Return the terms of two of these texts or more, and their inverse frequencies."""
+        from sklearn.feature_extraction.text import TfidfTransformer
+
         counts = self.counts[rows]
         spread = np.bincount(counts.indices, minlength=len(self.names))
         terms = pa.table({"name": self.names, "texts": spread, "column": np.arange(len(spread))})
@@ -37,6 +63,8 @@ class TermCounts:
         return terms["name"][:MAX_TERMS].to_pylist(), idf.astype(float).round(4).tolist()
 
     def tfidf(self, terms: list[str], idf: list[float]) -> Any:
+        from sklearn.feature_extraction.text import TfidfTransformer
+
         columns = pc.index_in(self.names, pa.array(terms, self.names.type)).fill_null(-1).to_numpy()
         known = np.flatnonzero(columns >= 0)
         ones, shape = np.ones(len(known), np.float32), (len(columns), len(terms))

@@ -1,30 +1,52 @@
-"""Words and their numbers, for the models without a backbone."""
+"""Words and their numbers, for the networks without a backbone."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from dataclasses import dataclass
 
-SENTENCE_END = "¶"
-RESERVED = ("<pad>", "<unknown>", SENTENCE_END)
-UNKNOWN_ID, SENTENCE_END_ID = 1, 2
+from corpusprep.annotation.normalize import normalize_text
+from corpusprep.curation.splits import Fold
+from corpusprep.features.featurizer import Featurizer, learnt
+from corpusprep.features.inputs import RESERVED_WORDS, SENTENCE_END_ID, UNKNOWN_ID, Inputs
+from corpusprep.features.texts import Texts, split_words
+
 MAX_WORDS = 20_000
-WORD_OR_MARK = re.compile(r"\w+|[^\w\s]")
 
 
-def split_words(text: str, limit: int, raw: bool) -> list[str]:
-    if raw:
-        return [found[0] for found in islice(WORD_OR_MARK.finditer(text.lower()), limit)]
-    return text.split(maxsplit=limit)[:limit]
+@dataclass
+class Words(Featurizer):
+    reading: str
+    limit: int
+    marks_sentences: bool
+    vocabulary: list[str] = learnt()
 
+    def fit(self, texts: Texts, fold: Fold) -> None:
+        """Words seen once are left out, so that the unknown word gets trained too."""
+        words, rows = self._words(texts), [*fold.train.tolist(), *fold.unlabelled.tolist()]
+        counts = Counter(word for row in rows for word in words[row])
+        common = [word for word, count in counts.most_common(MAX_WORDS) if count > 1]
+        self.vocabulary = list(dict.fromkeys([*RESERVED_WORDS, *common]))
 
-def build_vocabulary(texts: Iterable[Sequence[str]]) -> list[str]:
-    """Words seen once are left out, so that the unknown word gets trained too."""
-    counts = Counter(chain.from_iterable(texts))
-    common = [word for word, count in counts.most_common(MAX_WORDS) if count > 1]
-    return list(dict.fromkeys([*RESERVED, *common]))
+    def transform(self, texts: Texts) -> Inputs:
+        ids = {word: index for index, word in enumerate(self.vocabulary)}
+        tokens = [[ids.get(word, UNKNOWN_ID) for word in text] for text in self._words(texts)]
+        return Inputs([row or [UNKNOWN_ID] for row in tokens], words=len(ids))
 
+    def _words(self, texts: Texts) -> list[list[str]]:
+        def split() -> list[list[str]]:
+            whole = self._sentences(texts) if self.marks_sentences else texts.read(self.reading)
+            return split_words(whole, self.reading, self.limit)
 
-def encode(texts: Iterable[Sequence[str]], vocabulary: Sequence[str]) -> list[list[int]]:
-    ids = {word: index for index, word in enumerate(vocabulary)}
-    return [[ids.get(word, UNKNOWN_ID) for word in text] or [UNKNOWN_ID] for text in texts]
+        return texts.remember("split words", self, split)
+
+    def _sentences(self, texts: Texts) -> list[str]:
+        """Sentences are split while the text still has its punctuation."""
+        from nltk.tokenize import PunktSentenceTokenizer
+
+        split, normalized = PunktSentenceTokenizer().tokenize, self.reading == "normalized"
+        marked = []
+        for text in texts.read("raw" if normalized else self.reading):
+            sentences = [s for line in text[: 40 * self.limit].splitlines() for s in split(line)]
+            if normalized:
+                sentences = list(map(normalize_text, sentences))
+            marked.append(f" {RESERVED_WORDS[SENTENCE_END_ID]} ".join(filter(None, sentences)))
+        return marked

@@ -64,7 +64,7 @@ def _strict_first(rows: pd.DataFrame, *keys: str) -> pd.DataFrame:
 
 
 def _subject(row: Any) -> str:
-    return task_name(row) + " (published)" * (row.protocol == "published")
+    return f"{task_name(row)} (published)" if row.protocol == "published" else task_name(row)
 
 
 def _best(picks: pd.DataFrame, best: pd.DataFrame) -> Answer:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from corpusprep.detectors.settings import POOLING, X_CAPSNETS
+from corpusprep.detectors.registry import MEAN, find_model
 from corpusprep.report.exhibits import Table
 from corpusprep.report.results import Outcomes, SavedCorpus, setting_name, task_name
 
@@ -70,14 +70,14 @@ def _matches(
 ) -> pd.DataFrame:
     """The rows with our model and backbone; if there is none, the papers' best that is nearest."""
     task = reported[(reported["train"] == train) & (reported["test"] == test)]
-    branches = ours.branches if ours.model in X_CAPSNETS else ""
+    branches = ours.branches if find_model(ours.model).x_capsnet else ""
     wanted = {"model": _family(ours), "aux": ours.aux, "adapt": ours.adapt, "branches": branches}
     rows = task[(task[list(wanted)] == pd.Series(wanted)).all(axis=1)]
-    if rows.empty and ours.model in POOLING and ours.aux == "none":
+    if rows.empty and MEAN in find_model(ours.model).encoders and ours.aux == "none":
         return task.nlargest(1, "accuracy")
     same = rows[rows["backbone"].isin(["", str(ours.backbone).rpartition("/")[2]])]
     return same if len(same) else rows.nlargest(1, "accuracy")
 
 
 def _family(ours: Any) -> str:
-    return "xcapsnet" if ours.model in X_CAPSNETS else str(ours.model)
+    return "xcapsnet" if find_model(ours.model).x_capsnet else str(ours.model)

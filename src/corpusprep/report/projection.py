@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusprep.corpora.sample import sample_corpus
+from corpusprep.curation.sample import sample_corpus
 from corpusprep.emotion.labels import PLUTCHIK
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.emotion.tagger import Tagger

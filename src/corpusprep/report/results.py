@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from corpusprep.corpora.formulas import unescape_formula
-from corpusprep.corpora.sample import sample_corpus
 from corpusprep.corpora.store import read_provenance
+from corpusprep.curation.sample import sample_corpus
 from corpusprep.experiments.comparisons import TASK, rank_variants
 from corpusprep.experiments.results import read_predictions
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 from sklearn.metrics import accuracy_score
 
-from corpusprep.curation.summary import FEW_GROUPS
+from corpusprep.curation.design import FEW_GROUPS
 from corpusprep.experiments.comparisons import NO_ADAPTATION, NO_AUX, TASK
 from corpusprep.experiments.results import SETTINGS
 from corpusprep.report.answers import difference, verdict
@@ -111,11 +111,7 @@ def comparisons(outcomes: Outcomes) -> Iterator[Table]:
                 "Macro-F1 gain": difference(row),
                 "Accuracy gain": difference(row, "accuracy"),
                 "p": row.macro_f1_p_holm,
-                "Reading": f"{verdict(row)} (primary)"
-                if row.primary
-                else verdict(row)
-                if row.macro_f1_p_holm < 0.05
-                else "no clear difference",
+                "Reading": _reading(row),
             }
             for row in pairs.itertuples()
         ]
@@ -123,6 +119,12 @@ def comparisons(outcomes: Outcomes) -> Iterator[Table]:
         yield Table(
             f"compare-{question.replace(' ', '-')}", question.capitalize(), pd.DataFrame(rows), note
         )
+
+
+def _reading(row: Any) -> str:
+    if row.primary:
+        return f"{verdict(row)} (primary)"
+    return verdict(row) if row.macro_f1_p_holm < 0.05 else "no clear difference"
 
 
 def by_group(outcomes: Outcomes) -> Iterator[Table]:

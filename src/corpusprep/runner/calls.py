@@ -1,4 +1,4 @@
-"""How a rule calls into the package. The other end is workflow.step."""
+"""How a rule calls into the package. The other end is runner.step."""
 
 import json
 from collections.abc import Callable

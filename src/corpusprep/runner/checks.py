@@ -7,58 +7,46 @@ from pathlib import Path
 from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
 from corpusprep.corpora.store import read_tables
-from corpusprep.curation.summary import (
-    LabelsBySplit,
-    Outline,
-    check_label_sets,
-    labels_by_split,
-    scheme,
-)
-from corpusprep.emotion.labels import PLUTCHIK
+from corpusprep.curation.design import CorpusSummary, check_label_sets, scheme
+from corpusprep.detectors.variant import Variant
+from corpusprep.emotion.labels import EMOTION_COLUMNS, PLUTCHIK
 from corpusprep.emotion.settings import TaggerSettings, emotion_outputs
-from corpusprep.experiments.variants import Sweep, Variant
+from corpusprep.experiments.variants import Sweep
 from corpusprep.support import hub
 from corpusprep.support.errors import InputError, list_choices
 
-GLANCE_ROWS = 50_000
+PREVIEW_ROWS = 50_000
 
 
 @dataclass(frozen=True)
-class Glance:
-    outline: Outline
-    labels: set[str] | None  # None if the corpus goes on beyond the glance
-    by_split: LabelsBySplit
+class Preview:
+    summary: CorpusSummary
+    is_whole: bool  # false if the corpus goes on beyond the rows that were read
     has_domains: bool
 
 
-def glance(source: Source, records: Path | None) -> Glance:
+def preview(source: Source, records: Path | None) -> Preview:
     """Read a corpus's first rows, which finds a missing column; or its saved `records`."""
-    columns: dict[str, list[str | None]] = {
-        name: [] for name in ("label", "split", "group", "domain")
-    }
-    whole = True
+    columns: dict[str, list[object]] = {name: [] for name in ("label", "split", "group", "domain")}
     for table in read_tables(records, list(columns)) if records else read_records(source):
         for name, values in columns.items():
             values += table[name].to_pylist()
-        if len(columns["label"]) > GLANCE_ROWS:
-            whole = False
+        if len(columns["label"]) > PREVIEW_ROWS:
             break
-    labels = set(filter(None, columns["label"])) if whole else None
-    outline = Outline.of(columns["label"], columns["split"], columns["group"])
-    by_split = labels_by_split(columns["label"], columns["split"])
-    return Glance(outline, labels, by_split, any(columns["domain"]) or not whole)
+    summary = CorpusSummary.of(columns["label"], columns["split"], columns["group"])
+    return Preview(summary, len(columns["label"]) <= PREVIEW_ROWS, any(columns["domain"]))
 
 
-def check_positive(name: str, positive: str | None, seen: Glance) -> None:
-    if positive and seen.labels is not None and positive not in seen.labels:
+def check_positive(name: str, positive: str | None, seen: Preview) -> None:
+    if positive and seen.is_whole and positive not in seen.summary.labels:
         raise InputError(
             f"corpora.{name}.positive: there is no label {positive!r}. "
-            f"{list_choices(positive, sorted(seen.labels))}"
+            f"{list_choices(positive, sorted(seen.summary.labels))}"
         )
 
 
 def check_variants(
-    variants: Sequence[Variant], glances: Mapping[str, Glance], tagger: TaggerSettings | None
+    variants: Sequence[Variant], previews: Mapping[str, Preview], tagger: TaggerSettings | None
 ) -> None:
     emotions = set(PLUTCHIK if tagger else ())
     if tagger and tagger.model:
@@ -67,8 +55,14 @@ def check_variants(
         if Path(model).is_dir():
             hub.model_file(model, "config.json")
     for variant in variants:
-        _check_corpora(variant, glances[variant.train], glances[variant.test])
-        if "emotions" in variant.sides and not emotions:
+        design = variant.design
+        if all(previews[name].is_whole for name in design.corpora):
+            check_label_sets(design, {name: previews[name].summary for name in design.corpora})
+            if variant.aux == "domain" and not any(previews[n].has_domains for n in design.sources):
+                raise InputError(
+                    f"{variant.name} needs domains. Name {variant.train}'s column with `domain`."
+                )
+        if set(EMOTION_COLUMNS) & set(variant.training_columns) and not emotions:
             raise InputError(
                 f"{variant.name} needs emotions, and `tagger` is false. Remove either."
             )
@@ -79,26 +73,10 @@ def check_variants(
             )
 
 
-def count_fits(sweeps: Sequence[Sweep], glances: Mapping[str, Glance]) -> int:
-    return sum(
-        len(s.tuned) * len(s.seeds) * scheme(s.variant, glances[s.variant.test].outline)[1]
-        for s in sweeps
-    )
-
-
-def _check_corpora(variant: Variant, trained: Glance, tested: Glance) -> None:
-    for name, labels, least in (
-        (variant.train, trained.labels, 2),
-        (variant.test, tested.labels, 1),
-    ):
-        if labels is not None and len(labels) < least:
-            raise InputError(
-                f"{variant.name} needs two labels, and {name} has {sorted(labels) or 'none'}. "
-                "Name its label column with `label` in the config."
-            )
-    if trained.labels and tested.labels:
-        check_label_sets(variant, trained.by_split, tested.by_split)
-    if variant.aux == "domain" and not trained.has_domains:
-        raise InputError(
-            f"{variant.name} needs domains. Name {variant.train}'s column with `domain`."
-        )
+def count_fits(sweeps: Sequence[Sweep], previews: Mapping[str, Preview]) -> int:
+    total = 0
+    for sweep in sweeps:
+        design = sweep.variant.design
+        folds = max(scheme(design, previews[name].summary)[1] for name in design.tested)
+        total += len(sweep.tuned) * len(sweep.seeds) * folds
+    return total

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from corpusprep.detectors.settings import BASELINES
-from corpusprep.experiments.variants import Sweep, Variant, short_name
+from corpusprep.annotation.steps import steps_giving
+from corpusprep.detectors.variant import Variant, short_name
+from corpusprep.experiments.variants import Sweep
 
 MAX_VARIANTS = 32  # keeps a job's command line short
 MANY_FITS = 10  # a sweep this long is worth a job of its own
@@ -17,7 +18,7 @@ class Job:
 
     @property
     def variant(self) -> Variant:
-        """Any of its variants: they share their corpora, their side tables and their resources."""
+        """Any of its variants: they share their corpora, their columns and their resources."""
         return self.sweeps[0].variant
 
     @property
@@ -46,8 +47,9 @@ def group_jobs(sweeps: Sequence[Sweep]) -> dict[str, Job]:
 
 
 def _shared_name(variant: Variant) -> str:
-    baseline = variant.model in BASELINES
-    model = "" if baseline else short_name(variant.backbone or variant.model)
-    extras = [side for side in variant.sides if side in ("counts", "emotions")]
-    name = "-".join(filter(None, ["-to-".join(variant.corpora), model, *extras, variant.protocol]))
-    return f"{'baselines' if baseline else 'detectors'}/{name}"
+    network = variant.entry.is_network
+    model = short_name(variant.backbone or variant.model) if network else ""
+    steps = [step.name for step in steps_giving(variant.training_columns)]
+    extras = [step for step in steps if step in ("counts", "emotions")]
+    name = "-".join(filter(None, [variant.task_name, model, *extras, variant.protocol]))
+    return f"{'detectors' if network else 'baselines'}/{name}"

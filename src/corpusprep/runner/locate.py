@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from corpusprep.config import Corpus
+from corpusprep.config import CorpusSection
 from corpusprep.corpora.download import download, downloaded_path
 from corpusprep.corpora.read import source_files
 from corpusprep.corpora.source import Source
@@ -11,7 +11,9 @@ from corpusprep.support.errors import InputError, say
 from corpusprep.support.hashing import digest
 
 
-def locate(name: str, corpus: Corpus, data: Path, downloads: Path, fetch: bool) -> Source | None:
+def locate(
+    name: str, corpus: CorpusSection, data: Path, downloads: Path, fetch: bool
+) -> Source | None:
     """Return None for a corpus that is not there and is optional, or is yet to be downloaded."""
     source = corpus.source(Path(os.path.normpath(data / corpus.path.expanduser())))
     try:

@@ -2,14 +2,13 @@
 
 import math
 import os
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from corpusprep.annotation.text import BUILT_IN
+from corpusprep.annotation.steps import list_steps, steps_giving
 from corpusprep.annotation.work import WorkFolder
-from corpusprep.config import Experiment, parse_config
+from corpusprep.config import ExperimentSection, parse_config
 from corpusprep.corpora.read import source_files, source_stamp
 from corpusprep.corpora.records import tidy_label
 from corpusprep.corpora.source import Source
@@ -27,7 +26,6 @@ from corpusprep.support.errors import InputError, say
 from corpusprep.support.files import protect_inputs
 
 TINY_MB = 10  # with less input, a step on the CPU takes less time than a place in a queue
-RESERVED = (*BUILT_IN, "splits", "emotions", "tagged")
 
 
 class Plan:
@@ -45,13 +43,11 @@ class Plan:
         self.data = (self.folder / (config.data or Path()).expanduser()).resolve()
         self.sources = self._locate_corpora(starting)
         self._source_stamps: dict[str, str] = {}
-        self.tagger = self._nearby_tagger(config.tagger.settings()) if config.tagger else None
+        self.tagger = self._nearby_tagger(config.tagger) if config.tagger else None
 
-        for name in config.annotators.keys() & set(RESERVED):
-            raise InputError(f"annotators.{name}: that name is one of ours. Choose another.")
         own = {name: self._nearby_function(f) for name, f in config.annotators.items()}
-        self.annotators = BUILT_IN | own
-        self.sides = [*BUILT_IN, "splits", *["emotions"] * bool(self.tagger), *own]
+        self.steps = list_steps(self.tagger is not None, own)
+        self.own_functions = list(own.values())
 
         sizes = {name: _megabytes(source) for name, source in self.sources.items()}
         work = self.results / "work" / "corpora"
@@ -81,14 +77,14 @@ class Plan:
                 f"{self.tagger_folder.absolute()} holds files of yours, and a run would replace "
                 "it. Move it, or name another results folder."
             )
-        glances = {n: checks.glance(s, self._current_records(n)) for n, s in self.sources.items()}
+        previews = {n: checks.preview(s, self._current_records(n)) for n, s in self.sources.items()}
         sweeps = self.sweeps
-        for name, glance in glances.items():
-            checks.check_positive(name, self.positives[name], glance)
-        checks.check_variants([sweep.variant for sweep in sweeps], glances, self.tagger)
-        for name in self.config.annotators:
-            load_function(self.annotators[name])
-        fits = checks.count_fits(sweeps, glances)
+        for name, preview in previews.items():
+            checks.check_positive(name, self.positives[name], preview)
+        checks.check_variants([sweep.variant for sweep in sweeps], previews, self.tagger)
+        for function in self.own_functions:
+            load_function(function)
+        fits = checks.count_fits(sweeps, previews)
         absent = [name for name in self.config.corpora if name not in self.sources]
         without = f" Not here: {', '.join(absent)}." if absent else ""
         say(
@@ -113,20 +109,26 @@ class Plan:
             self._source_stamps[corpus] = source_stamp(self.sources[corpus], self.known_digests)
         return self._source_stamps[corpus]
 
-    def side_files(self, corpus: str, *sides: str) -> list[Path]:
+    def step_files(self, corpus: str, steps: Iterable[str]) -> list[Path]:
         work = self.works[corpus]
-        shards = {side: 1 if side == "splits" else work.shards for side in sides}
-        return [work.records, *(work.side(s, i) for s in sides for i in range(shards[s]))]
+        return [work.records, *(path for step in steps for path in work.side_tables(step))]
+
+    def job_steps(self, job: Job) -> list[str]:
+        columns = ["split", *job.variant.training_columns]
+        return [step.name for step in steps_giving(columns, self.steps)]
 
     def job_files(self, job: Job) -> list[Path]:
-        return [
-            f for name in job.variant.corpora for f in self.side_files(name, *job.variant.sides)
-        ]
+        corpora, steps = job.variant.design.corpora, self.job_steps(job)
+        return [path for corpus in corpora for path in self.step_files(corpus, steps)]
+
+    def job_tags(self, job: Job) -> bool:
+        """Its detectors read emotions, so they are saved with the tagger."""
+        return any(step.scope == "tagger" for step in steps_giving(job.variant.input_columns))
 
     def targets_of(self, corpus: str) -> list[str]:
         """The other corpora on which detectors trained on this one are tested."""
-        variants = [sweep.variant for sweep in self.sweeps]
-        return sorted({v.test for v in variants if v.train == corpus} - {corpus})
+        designs = {sweep.variant.design for sweep in self.sweeps}
+        return sorted({n for d in designs if corpus in d.sources for n in d.tested} - {corpus})
 
     def _current_records(self, corpus: str) -> Path | None:
         records = self.works[corpus].records
@@ -137,7 +139,7 @@ class Plan:
     def _inputs(self) -> list[Path]:
         models = [model for sweep in self.sweeps for model in sweep.variant.pretrained]
         models += [self.tagger.model or self.tagger.base] if self.tagger else []
-        code = [function.rpartition(":")[0] for function in self.annotators.values()]
+        code = [function.rpartition(":")[0] for function in self.own_functions]
         corpora = [file for source in self.sources.values() for file in source_files(source)]
         return [self.path, *map(Path, [*models, *code]), *corpora]
 
@@ -161,16 +163,15 @@ class Plan:
             )
         return {name: source for name, source in found.items() if source}
 
-    def _runnable(self, experiment: Experiment) -> list[Sweep]:
+    def _runnable(self, experiment: ExperimentSection) -> list[Sweep]:
         """Its sweeps under the chosen protocol, on the corpora that are here."""
-        for models in (experiment.backbone, experiment.cluster_backbone):
-            models[:] = map(self._nearby, models)
-        sweeps = [s for s in experiment.sweeps() if set(s.variant.corpora) <= set(self.sources)]
+        sweeps = experiment.sweeps(self._nearby)
+        sweeps = [s for s in sweeps if set(s.variant.design.corpora) <= set(self.sources)]
         return [s for s in sweeps if self.config.protocol in (None, s.variant.protocol)]
 
-    def _nearby_tagger(self, tagger: TaggerSettings) -> TaggerSettings:
-        model = tagger.model and self._nearby(tagger.model)
-        return replace(tagger, model=model, base=self._nearby(tagger.base))
+    def _nearby_tagger(self, tagger: Any) -> TaggerSettings:
+        folders = {"model": tagger.model and self._nearby(tagger.model)}
+        return TaggerSettings(**tagger.model_dump() | folders | {"base": self._nearby(tagger.base)})
 
     def _nearby(self, name: str) -> str:
         """A model's folder or an annotator's file may be given from the config's folder."""

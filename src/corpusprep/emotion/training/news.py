@@ -10,7 +10,7 @@ from nltk.tokenize import PunktSentenceTokenizer
 from corpusprep.annotation.normalize import normalize_text
 from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
-from corpusprep.corpora.splits import hashed_split
+from corpusprep.curation.splits import hashed_split
 from corpusprep.emotion.training.sources import HEADLINES, balanced_sample
 from corpusprep.support.errors import InputError
 from corpusprep.support.files import atomic

@@ -1,6 +1,6 @@
 """A Hugging Face encoder that trains fully, in its top layers, or not at all.
 
-The frozen part runs once per corpus (detectors.frozen), and every fit starts from its output.
+The frozen part runs once per corpus (features.frozen), and every fit starts from its output.
 """
 
 from collections.abc import Sequence
@@ -12,8 +12,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModel
 
-from corpusprep.detectors.settings import Settings
-from corpusprep.features.inputs import Batch, Inputs
+from corpusprep.features.inputs import BackboneSettings, Batch, Inputs
 from corpusprep.support import pretrained
 from corpusprep.support.errors import InputError
 
@@ -48,10 +47,10 @@ class Subwords:
 class Backbone(nn.Module):
     """Shapes: ids (batch, tokens), or the frozen layers' output -> (batch, tokens, dim)."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: BackboneSettings) -> None:
         super().__init__()
         trainable = settings.trainable
-        self.dim: int = state_size(settings.backbone or "")
+        self.dim: int = state_size(settings.name)
         self.model = None if trainable == "none" else load_model(settings)
         self.start: Tensor | None = None
         if self.model is not None and isinstance(trainable, int):
@@ -73,9 +72,9 @@ def state_size(name: str) -> int:
         return int(pretrained.load_config(name).hidden_size)
 
 
-def load_model(settings: Settings) -> Any:
+def load_model(settings: BackboneSettings) -> Any:
     """Load the backbone's first `layers`, and refuse one that cannot do what `settings` ask."""
-    name = settings.backbone or ""
+    name = settings.name
     with pretrained.explained(name, "used as a backbone"):
         config = pretrained.load_config(name)
         if settings.layers is not None:
@@ -98,7 +97,7 @@ def _cut(config: Any, layers: int, name: str) -> None:
 
 
 @torch.no_grad()
-def _try_out(model: Any, settings: Settings) -> None:
+def _try_out(model: Any, settings: BackboneSettings) -> None:
     batch = Inputs(TRIAL_TOKENS).batch(np.arange(len(TRIAL_TOKENS)), "cpu")
     passed: list[Tensor] = []
     with ExitStack() as stack:
@@ -112,13 +111,13 @@ def _try_out(model: Any, settings: Settings) -> None:
             if not model.config.is_encoder_decoder:
                 raise
             raise InputError(
-                f"{settings.backbone} turns one text into another, so it cannot be a backbone. "
+                f"{settings.name} turns one text into another, so it cannot be a backbone. "
                 "Choose an encoder, such as roberta-base."
             ) from error
     # XLNet's layers put the tokens first, and Longformer's pad them further.
     if any(between.shape != states.shape for between in passed):
         raise InputError(
-            f"{settings.backbone} cannot train its top layers alone, since its layers do not pass "
+            f"{settings.name} cannot train its top layers alone, since its layers do not pass "
             "on one state for each token. Set `trainable` to all or none."
         )
 

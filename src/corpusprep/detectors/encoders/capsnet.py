@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from corpusprep.detectors.layers import Sizes
 from corpusprep.features.inputs import Batch
 
 FILTERS = 32
@@ -30,16 +31,16 @@ def route(votes: Tensor, iterations: int) -> Tensor:
     return parents
 
 
-class Capsules(nn.Module):
+class Encoder(nn.Module):
     """N-gram convolution, primary capsules, convolutional capsules, and a capsule per class.
 
     Shapes: states (batch, tokens, dim) -> (batch, classes * 16).
     """
 
-    def __init__(self, dim: int, classes: int, iterations: int) -> None:
+    def __init__(self, sizes: Sizes) -> None:
         super().__init__()
-        self.iterations, self.size = iterations, classes * CLASS_DIM
-        self.ngrams = nn.Conv1d(dim, FILTERS, 3, padding=1)
+        self.iterations, self.size = sizes.routing, sizes.classes * CLASS_DIM
+        self.ngrams = nn.Conv1d(sizes.dim, FILTERS, 3, padding=1)
         self.primary = nn.Linear(FILTERS, MAPS * DIM)
         # Squashing squares a short vector's length; normalized, three layers of it still learn.
         self.norm = nn.LayerNorm(MAPS * DIM)

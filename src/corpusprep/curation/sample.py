@@ -29,4 +29,6 @@ def sample_corpus(path: Path, limit: int) -> tuple[pd.DataFrame, int]:
         tables = (t.filter(text_keys(t["text_norm"].to_pylist()) < bound) for t in tables)
     frame = pa.concat_tables(tables).to_pandas()
     # One text may fill most of a corpus.
-    return (frame.sample(limit, random_state=0) if len(frame) > 2 * limit else frame), rows
+    if len(frame) > 2 * limit:
+        frame = frame.sample(limit, random_state=0, ignore_index=True)
+    return frame, rows

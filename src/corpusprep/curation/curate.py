@@ -1,0 +1,56 @@
+"""The columns that look at the whole corpus: junk, duplicates, folds and splits."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from corpusprep.corpora.source import SPLITS
+from corpusprep.curation.design import Design
+from corpusprep.curation.documents import CURATED, as_documents
+from corpusprep.curation.duplicates import duplicate_clusters, duplicate_key
+from corpusprep.curation.junk import body_hashes, junk_reasons
+from corpusprep.curation.splits import hashed_split, make_folds
+
+
+def curate(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """From records with `text_norm`, whose `split` is their own or null, to documents.
+
+    Of the texts, only `duplicate_key` is held in memory.
+    """
+    parts = []
+    for frame in frames:
+        keys = {"duplicate_key": duplicate_key(frame), "body": body_hashes(frame["text"].tolist())}
+        parts.append(frame.drop(columns=["text", "text_norm"]).assign(**keys))
+    corpus = pd.concat(parts, ignore_index=True)
+    corpus["own_split"] = own_splits = corpus["split"].notna().any()
+    corpus["junk_reason"] = junk_reasons(corpus["body"])
+    clusters = duplicate_clusters(corpus["duplicate_key"])
+    corpus["duplicate_cluster"] = corpus["id"].groupby(clusters).transform("first")
+
+    docs = as_documents({Design().train: corpus})
+    folds = make_folds(docs, Design())
+    docs["cv_fold"] = pd.Series(pd.NA, docs.index, "Int64")
+    for number, fold in enumerate(folds):
+        docs.loc[fold.test, "cv_fold"] = number
+    if not own_splits:
+        for split in SPLITS:
+            docs.loc[getattr(folds[0], split), "split"] = split
+    return docs
+
+
+def hashed_splits(records: pd.DataFrame) -> list[str]:
+    return list(map(hashed_split, records["group"].fillna(records["text_norm"]).tolist()))
+
+
+def curated(corpus: pd.DataFrame) -> pd.DataFrame:
+    """An annotated corpus with `duplicate_key`, and with the curated columns if it lacks them."""
+    if set(CURATED) <= set(corpus.columns):
+        return corpus.assign(duplicate_key=duplicate_key(corpus))
+    # It has no labels or is in format 1, so a column of one of those names is the input's.
+    corpus = corpus.rename(columns={name: f"source_{name}" for name in CURATED})
+    records = corpus.filter(["id", "label", "split", "group", "text", "text_norm"])
+    if records["split"].tolist() == hashed_splits(records):
+        records["split"] = records["split"].mask(records["split"].notna())
+    docs = curate([records]).set_axis(corpus.index)
+    replaced = ["split"] if records["label"].notna().any() else []
+    return corpus.assign(**docs[[*replaced, *CURATED, "duplicate_key"]])

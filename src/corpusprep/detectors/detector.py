@@ -1,0 +1,103 @@
+"""A detector: the featurizers and the estimator of a registry entry, fitted to one fold."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from corpusprep.curation.splits import Fold
+from corpusprep.detectors import estimators
+from corpusprep.detectors.auxiliary import auxiliary_targets
+from corpusprep.detectors.variant import BASELINE_WORDS, Variant
+from corpusprep.emotion.settings import TaggerSettings
+from corpusprep.features.featurizer import Featurizer
+from corpusprep.features.indirect import Emotions, SpeakerRecord, TextStatistics
+from corpusprep.features.inputs import Inputs
+from corpusprep.features.states import BackboneStates
+from corpusprep.features.terms import Terms
+from corpusprep.features.texts import Texts
+from corpusprep.features.words import Words
+from corpusprep.support.batching import Rows
+
+FEATURIZERS: dict[str, Callable[[Variant], Featurizer]] = {
+    "words": lambda v: Words(v.reading, v.max_tokens, marks_sentences=False),
+    "sentences": lambda v: Words(v.reading, v.max_tokens, marks_sentences=True),
+    "terms": lambda v: Terms(v.reading, BASELINE_WORDS),
+    "states": lambda v: BackboneStates(v.reading, v.max_tokens, v.backbone_settings),
+    "statistics": lambda v: TextStatistics(),
+    # X-CapsNet keeps to its paper's twelve features.
+    "speakers": lambda v: SpeakerRecord(
+        takes_shipped=v.protocol == "published", adds_shipped_shares=not v.entry.x_capsnet
+    ),
+    "emotions": lambda v: Emotions(),
+}
+ESTIMATORS: dict[str, type[estimators.Estimator]] = {
+    "baseline": estimators.BaselineEstimator,
+    "network": estimators.NetworkEstimator,
+    "blend": estimators.BlendEstimator,
+}
+# Mean words per text above which a corpus is long: between LIAR's 18 and COVID's 27.
+LONG_TEXT_WORDS = 22
+
+
+class Detector:
+    def __init__(
+        self, variant: Variant, classes: list[str], device: str, tagger: TaggerSettings | None
+    ) -> None:
+        """`tagger` is given if the detector reads emotions, and so needs it to predict."""
+        self.variant, self.classes, self.device, self.tagger = variant, classes, device, tagger
+        self.featurizers = {name: FEATURIZERS[name](variant) for name in variant.featurizers}
+        kind = "blend" if variant.blend else variant.entry.estimator
+        self.estimator = ESTIMATORS[kind](variant, device)
+
+    def transform(self, texts: Texts) -> Inputs:
+        return Inputs.joined([part.transform(texts) for part in self.featurizers.values()])
+
+    def predict(self, inputs: Inputs, rows: Rows) -> dict[str, pa.Array]:
+        """The columns `predicted` and `p_<label>`."""
+        shares = self.estimator.predict(inputs, rows)
+        columns = {f"p_{label}": pa.array(shares[:, i]) for i, label in enumerate(self.classes)}
+        return {"predicted": pa.array(self.classes).take(shares.argmax(axis=1)), **columns}
+
+
+def fit_detector(
+    texts: Texts,
+    variant: Variant,
+    fold: Fold,
+    seed: int,
+    checkpoint: Path | None = None,
+    tagger: TaggerSettings | None = None,
+) -> tuple[Detector, Inputs]:
+    """Return the detector, and every document's inputs to it."""
+    docs = texts.docs
+    if variant.entry.by_length:
+        short, long = variant.entry.by_length
+        is_long = docs["n_words"].iloc[fold.train].mean() > LONG_TEXT_WORDS
+        variant = replace(variant, model=long if is_long else short)
+    classes = pd.Index(sorted(docs["label"].iloc[fold.train].unique()))
+    detector, parts = Detector(variant, list(classes), texts.device, tagger), []
+    for name, featurizer in detector.featurizers.items():
+        detector.featurizers[name], part = _fit_once(name, featurizer, texts, fold)
+        parts.append(part)
+    data = estimators.TrainingData(
+        inputs=Inputs.joined(parts),
+        classes=len(classes),
+        train=fold.train,
+        train_labels=classes.get_indexer(docs["label"].iloc[fold.train]),
+        valid=fold.valid,
+        valid_labels=classes.get_indexer(docs["label"].iloc[fold.valid]),
+        unlabelled=fold.unlabelled,
+        aux=auxiliary_targets(texts, variant, fold, seed),
+    )
+    detector.estimator.fit(data, seed, checkpoint)
+    return detector, data.inputs
+
+
+def _fit_once(
+    name: str, featurizer: Featurizer, texts: Texts, fold: Fold
+) -> tuple[Featurizer, Inputs]:
+    """The seeds, tuned values and models of one fold share their featurizers."""
+    key = (featurizer, fold.train.tobytes(), fold.unlabelled.tobytes())
+    return texts.remember(name, key, lambda: (featurizer, featurizer.fit_transform(texts, fold)))

@@ -1,0 +1,77 @@
+"""Every `model`, as its featurizers and its estimator. Nothing else asks for a model's name.
+
+An entry only names its parts, so that a config is checked without importing torch.
+"""
+
+import pkgutil
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from corpusprep.detectors import encoders
+
+MEAN, MLP, DCNN = (f"corpusprep.detectors.layers:{name}" for name in ("Mean", "Mlp", "Dcnn"))
+CAPSULES = "corpusprep.detectors.encoders.capsnet:Encoder"
+INDIRECT = ("statistics", "speakers")  # the featurizers that MLP reads
+
+
+@dataclass(frozen=True)
+class Model:
+    featurizers: tuple[str, ...]  # of detector.FEATURIZERS
+    estimator: str  # of detector.ESTIMATORS
+
+    # A network's encoders run side by side.
+    encoders: tuple[str, ...] = ()
+    x_capsnet: bool = False  # it has `branches`, joins them by a leaky ReLU, and takes margin loss
+    by_length: tuple[str, str] | None = None  # the model that it becomes on short and on long texts
+
+    # A baseline is a scikit-learn class, and the function of `baselines` that makes arrays of it.
+    classifier: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+    as_arrays: str = ""
+
+    @property
+    def is_network(self) -> bool:
+        return self.estimator == "network"
+
+
+def _baseline(classifier: str, as_arrays: str, **options: Any) -> Model:
+    name = f"sklearn.{classifier}"
+    return Model(("terms",), "baseline", classifier=name, options=options, as_arrays=as_arrays)
+
+
+def _on_backbone(*names: str, **traits: Any) -> Model:
+    featurizers = ("states", *INDIRECT) if MLP in names else ("states",)
+    return Model(featurizers, "network", names, **traits)
+
+
+# Each file in encoders/ is a network on word embeddings.
+MODELS = {
+    module.name: Model(("words",), "network", (f"{encoders.__name__}.{module.name}:Encoder",))
+    for module in pkgutil.iter_modules(encoders.__path__)
+}
+MODELS |= {
+    "han": replace(MODELS["han"], featurizers=("sentences",)),
+    "transformer": _on_backbone(MEAN),
+    "mlp_transformer": _on_backbone(MLP, MEAN),
+    "dcnn_capsnet": _on_backbone(DCNN, CAPSULES, x_capsnet=True),
+    "mlp_capsnet": _on_backbone(MLP, CAPSULES, x_capsnet=True),
+    "xcapsnet": _on_backbone(
+        MLP, CAPSULES, x_capsnet=True, by_length=("mlp_capsnet", "dcnn_capsnet")
+    ),
+    "majority": replace(_baseline("dummy:DummyClassifier", "prior"), featurizers=()),
+    "svm": _baseline("svm:LinearSVC", "margins", C=0.5),
+    "logreg": _baseline("linear_model:LogisticRegression", "logits", C=10, max_iter=1_000),
+    "tree": _baseline("tree:DecisionTreeClassifier", "tree", max_depth=30, min_samples_leaf=3),
+    "gbdt": _baseline(
+        "ensemble:GradientBoostingClassifier",
+        "boosted",
+        n_estimators=200,
+        max_depth=6,
+        max_features="sqrt",
+    ),
+}
+BLENDED = MODELS["logreg"]  # what `blend` mixes in
+
+
+def find_model(name: str) -> Model:
+    return MODELS[name]

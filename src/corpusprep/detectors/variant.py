@@ -1,0 +1,192 @@
+"""Every setting of an experiment, each declared once. docs/experiments.md explains them."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from corpusprep.corpora.source import LIAR_COUNTS
+from corpusprep.curation.design import Design
+from corpusprep.detectors.registry import CAPSULES, INDIRECT, MEAN, MLP, MODELS, Model, find_model
+from corpusprep.emotion.labels import EMOTION_COLUMNS
+from corpusprep.features.inputs import COUNTS, SENTIMENT, BackboneSettings
+from corpusprep.support.bundle import MINILM
+
+PROTOCOLS = ("strict", "published")
+EMOTION_TASKS = ("ekman", "plutchik", "shuffled")
+TUNED = ("aux_weight", "routing")  # validation picks one value of their lists
+LEADING = ("train", "test", "protocol", "model", "backbone", "aux", "adapt")
+# A cap that suits an LSTM would handicap the baseline that it is measured against.
+BASELINE_WORDS = 1_000
+
+
+@dataclass(frozen=True)
+class Values:
+    """What a config may give: one of `choices`, or a `kind` within pydantic's `limits`."""
+
+    kind: Any = None
+    limits: Mapping[str, float] = field(default_factory=dict)
+    choices: tuple[str, ...] = ()
+
+
+NAME, SWITCH = Values(str), Values(bool)
+COUNT, WEIGHT = Values(int, {"ge": 1}), Values(float, {"ge": 0, "lt": 1})
+
+
+def setting(
+    default: Any, values: Values, used: Callable[["Variant"], object] = bool, unused: Any = None
+) -> Any:
+    """Where `used` is false the setting has no effect, and its value becomes `unused`."""
+    return field(default=default, metadata={"values": values, "used": used, "unused": unused})
+
+
+def _network(variant: "Variant") -> bool:
+    return variant.entry.is_network
+
+
+def _backbone(variant: "Variant") -> bool:
+    return "states" in variant.entry.featurizers
+
+
+def _reads(variant: "Variant") -> bool:
+    return bool(variant.entry.featurizers)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variant:
+    """Make one with `resolve`. A setting's `used` may look only at the settings above it."""
+
+    model: str = setting("lstm", Values(choices=tuple(MODELS)))
+    backbone: str | None = setting(MINILM, NAME, _backbone)
+    layers: int | None = setting(None, COUNT, _backbone)
+    trainable: str | int | None = setting("all", replace(COUNT, choices=("all", "none")), _backbone)
+    branches: str | None = setting(
+        "both", Values(choices=("both", "capsules", "no_capsules")), lambda v: v.entry.x_capsnet
+    )
+    routing: int | None = setting(3, COUNT, lambda v: CAPSULES in v.encoders)
+    input: str = setting(
+        "normalized",
+        Values(choices=("normalized", "raw", "masked", "emotions")),
+        _reads,
+        "normalized",
+    )
+    max_tokens: int = setting(256, Values(int, {"ge": 4}), _network, BASELINE_WORDS)
+    aux: str = setting(
+        "none", Values(choices=("none", *EMOTION_TASKS, "domain", "clusters")), _network, "none"
+    )
+    aux_weight: float | None = setting(0.3, WEIGHT, lambda v: v.aux != "none")
+    soft_targets: bool = setting(False, SWITCH, lambda v: v.aux in EMOTION_TASKS, False)
+    adapt: bool = setting(False, SWITCH, lambda v: _network(v) and v.design.corpora[1:], False)
+    adversary_weight: float | None = setting(0.2, WEIGHT, lambda v: v.adapt)
+    self_training: bool = setting(False, SWITCH, lambda v: v.adapt and v.design.target, False)
+    class_weights: bool = setting(False, SWITCH, _reads, False)
+    dropout: float | None = setting(None, WEIGHT, lambda v: v.dropout and MEAN in v.encoders)
+    blend: float | None = setting(None, WEIGHT, lambda v: v.blend and _network(v))
+    epochs: int | None = setting(10, COUNT, _network)
+    batch_size: int | None = setting(None, COUNT, _network)
+    learning_rate: float | None = setting(None, Values(float, {"gt": 0}), _network)
+    train: str = setting(Design.train, NAME)
+    test: str = setting(Design.test, NAME)
+    protocol: str = setting("strict", Values(choices=PROTOCOLS))
+    folds: int | str | None = setting(
+        None,
+        Values(int, {"ge": 2}, ("groups",)),
+        lambda v: v.protocol == "strict" and not v.design.target,
+    )
+    cluster_backbone: str | None = setting(MINILM, NAME, lambda v: v.aux == "clusters")
+
+    @property
+    def entry(self) -> Model:
+        return find_model(self.model)
+
+    @property
+    def design(self) -> Design:
+        return Design(self.train, self.test, self.protocol, self.folds, self.adapt)
+
+    @property
+    def encoders(self) -> tuple[str, ...]:
+        names = self.entry.encoders
+        return {"capsules": names[-1:], "no_capsules": names[:-1]}.get(self.branches or "", names)
+
+    @property
+    def featurizers(self) -> list[str]:
+        if self.input == "emotions":
+            return ["emotions"]
+        names = [n for n in self.entry.featurizers if n not in INDIRECT or MLP in self.encoders]
+        return [*names, "terms"] if self.blend else names
+
+    @property
+    def reading(self) -> str:
+        """The form of the text. `strict` lets no model see a link's address or the layout."""
+        return "masked" if (self.input, self.protocol) == ("raw", "strict") else self.input
+
+    @property
+    def backbone_settings(self) -> BackboneSettings:
+        pooled = MEAN in self.encoders and self.trainable == "none"
+        return BackboneSettings(self.backbone or "", self.layers, self.trainable or "all", pooled)
+
+    @property
+    def input_columns(self) -> list[str]:
+        """The corpus's columns that it reads to predict, beyond the roles."""
+        columns = ["text_norm"]
+        if MLP in self.entry.encoders:
+            columns += [*COUNTS, *SENTIMENT, *LIAR_COUNTS]
+        if self.input == "emotions":
+            columns += EMOTION_COLUMNS
+        return columns
+
+    @property
+    def training_columns(self) -> list[str]:
+        """A single-task fit reads no emotions, and so does not wait for the tagger."""
+        if self.aux in EMOTION_TASKS:
+            return [*self.input_columns, "ekman", "plutchik", *EMOTION_COLUMNS]
+        return self.input_columns
+
+    @property
+    def pretrained(self) -> list[str]:
+        return [model for model in (self.backbone, self.cluster_backbone) if model]
+
+    @property
+    def fine_tunes(self) -> bool:
+        return self.trainable not in (None, "none")
+
+    @property
+    def task_name(self) -> str:
+        return self.train if self.train == self.test else f"{self.train}-to-{self.test}"
+
+    @property
+    def name(self) -> str:
+        """Such as covid-lstm-ekman-strict. It lists every value that is not the default."""
+        plain = resolve({key: getattr(self, key) for key in LEADING if key != "backbone"})
+        parts = [self.task_name, self.model, short_name(self.backbone or "")]
+        if self.aux != "none":
+            parts.append(self.aux)
+        if self.adapt:
+            parts.append("da")
+        for key, value in vars(self).items():
+            if key not in (*LEADING, *TUNED) and value != getattr(plain, key):
+                parts.append(key if value is True else f"{key}={short_name(str(value))}")
+        return "-".join(filter(None, [*parts, self.protocol]))
+
+    def columns(self) -> dict[str, Any]:
+        """How it appears in every results table."""
+        row = {"variant": self.name, **dict.fromkeys(LEADING), **vars(self)}
+        for key in ("trainable", "folds"):  # a number or a word
+            row[key] = row[key] and str(row[key])
+        return {key: value for key, value in row.items() if key not in TUNED}
+
+
+def resolve(given: Mapping[str, Any]) -> Variant:
+    """Fill in the defaults, and blank each setting that has no effect on this combination."""
+    variant = Variant(**{"test": given.get("train", Design.train), **given})
+    for key in fields(Variant):
+        used, unused = key.metadata["used"], key.metadata["unused"]
+        if getattr(variant, key.name) != unused and not used(variant):
+            variant = replace(variant, **{key.name: unused})
+    return variant
+
+
+def short_name(value: str) -> str:
+    """Of a value, a folder or NAME@REVISION."""
+    name, at, revision = (value, "", "") if value.startswith("/") else value.partition("@")
+    return re.sub(r"[^\w.-]+", "_", name.rstrip("/").rpartition("/")[2] + at + revision[:12])
