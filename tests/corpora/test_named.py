@@ -3,9 +3,10 @@ import shutil
 from collections import Counter
 
 import pytest
-from helpers import read
+from helpers import corpusprep, read
 
 from corpusprep.corpora import archives
+from corpusprep.support.bundle import PACKAGE
 from corpusprep.support.errors import InputError
 
 LIAR_ROW = "{}.json\t{}\t{}\ttax\tharbour-master\t\t\tnone\t1\t0\t0\t2\t0\ta leaflet\n"
@@ -61,6 +62,27 @@ def test_a_folder_and_its_archives_read_alike(folder, name):
     for kind in ("zip", "bztar"):
         archive = shutil.make_archive(folder.parent / "packed", kind, folder)
         assert read(folder.parent / archive, name) == records
+
+
+NEW_FORMAT = """
+PATTERN = r"(?P<label>fake|real)/[^/]+[.]txt"
+EXAMPLE = "fake/1.txt"
+
+def read(members):
+    for member in members:
+        yield member.name, {"label": member.match["label"], "text": member.text()}
+"""
+
+
+def test_a_new_format_is_one_new_file(tmp_path):
+    shutil.copytree(PACKAGE, tmp_path / "corpusprep")  # `python -m` takes this copy
+    (tmp_path / "corpusprep/corpora/named/leaflets.py").write_text(NEW_FORMAT)
+    (tmp_path / "fake").mkdir()
+    (tmp_path / "fake/1.txt").write_text("Free gold")
+    options = ["--format", "leaflets", "--no-emotion", "-o", "out.jsonl"]
+    corpusprep("annotate", "fake", *options, cwd=tmp_path)
+    record = json.loads((tmp_path / "out.jsonl").read_text())
+    assert (record["label"], record["text"]) == ("fake", "Free gold")
 
 
 def test_the_wrong_folder_a_cut_archive_and_a_huge_one(folder, monkeypatch):

@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from corpusprep.cli import main
-from corpusprep.corpora.write import write_csv
+from corpusprep.corpora.write import write_csv, write_output
 
 
 def test_csv_is_safe_in_a_spreadsheet_and_json_lines_are_exact(tmp_path):

@@ -1,5 +1,6 @@
 """The files of a corpus, read alike from a folder, a zip, a tar archive or a single file."""
 
+import io
 import lzma
 import os
 import re
@@ -10,8 +11,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from corpusprep.corpora.source import Source
+from corpusprep.corpora.decoding import BYTE_ORDER_MARK, ENCODING_REMEDY, detect_encoding
+from corpusprep.corpora.source import Source, fold_case
+from corpusprep.corpora.tables.delimited import read_delimited
+from corpusprep.corpora.tables.header import missing_column
+from corpusprep.corpora.tables.json_files import parse_json
 from corpusprep.support.errors import InputError
 
 # Ten times the largest of the named corpora, counting only the files that a reader takes.
@@ -28,14 +34,45 @@ BROKEN_ARCHIVE = (
 )
 
 Entry = tuple[str, int, Callable[[], bytes]]  # name, size, and how to read it
+RawRecords = Iterator[tuple[str, dict[str, Any]]]  # a place for errors to name, and cells by column
 
 
 @dataclass(frozen=True)
 class Member:
+    """One file of a corpus. `match` is that of the format's PATTERN on the file's path."""
+
     name: str
     match: re.Match[str]
     content: bytes
     source: Source
+
+    def text(self) -> str:
+        stream = io.BytesIO(self.content)
+        encoding = self.source.encoding or detect_encoding(stream, self.name, self.source.path)
+        try:
+            return self.content.decode(encoding).removeprefix(BYTE_ORDER_MARK)
+        except (UnicodeError, LookupError) as error:
+            raise InputError(
+                f"{self.name} cannot be read as {encoding} ({error}). "
+                f"Save the file as UTF-8, or {ENCODING_REMEDY}"
+            ) from error
+
+    def json_object(self, *keys: str) -> dict[str, Any]:
+        value = parse_json(self.content, self.name)
+        if not isinstance(value, dict) or any(key not in value for key in keys):
+            raise InputError(
+                f"{self.name} is not a JSON object with {list(keys)}. Fetch it again, or remove it."
+            )
+        return value
+
+    def csv_rows(self, *columns: str) -> RawRecords:
+        """The header is lower-cased, found by the first of `columns`, and must have them all."""
+        text = self.text()
+        for batch in read_delimited(lambda: io.StringIO(text, newline=""), self.name, columns[0]):
+            names = [fold_case(name) for name in batch.table.column_names]
+            if missing := [column for column in columns if column not in names]:
+                raise missing_column(self.name, "format", missing[0], names)
+            yield from zip(batch.places, batch.table.rename_columns(names).to_pylist(), strict=True)
 
 
 def read_members(source: Source, pattern: str) -> Iterator[Member]:

@@ -3,15 +3,16 @@
 import os
 from collections.abc import Iterator
 from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import pyarrow as pa
 
-from corpusprep.corpora.archives import list_files
-from corpusprep.corpora.named import NAMED, read_named
+from corpusprep.corpora.archives import list_files, read_members
 from corpusprep.corpora.records import to_records
-from corpusprep.corpora.rows import RawBatch
-from corpusprep.corpora.source import FORMATS, Source
+from corpusprep.corpora.rows import RawBatch, as_text, batched
+from corpusprep.corpora.source import FORMATS, NAMED_FORMATS, Source
 from corpusprep.corpora.tables.parts import list_parts, read_parts
 from corpusprep.corpora.tables.read import READERS, read_table
 from corpusprep.support.errors import InputError, list_choices
@@ -19,14 +20,32 @@ from corpusprep.support.hashing import digest, file_digests
 
 
 def read_records(source: Source) -> Iterator[pa.Table]:
-    source_files(source)
-    return to_records(lambda: read_batches(source), source)
+    source_files(source)  # refuses a wrong path or format now, not at the first row
+    return to_records(lambda: _read_batches(source), source)
 
 
-def read_batches(source: Source) -> Iterator[RawBatch]:
-    if source.format in NAMED:
-        return read_named(source)
+def _read_batches(source: Source) -> Iterator[RawBatch]:
+    if source.format != "table":
+        return _read_named(source)
     return read_table(source) if source.path.is_file() else read_parts(source, source_files(source))
+
+
+def _read_named(source: Source) -> Iterator[RawBatch]:
+    reader = _format_module(source.format)
+    records = list(reader.read(read_members(source, reader.PATTERN)))
+    if not records:
+        raise InputError(
+            f"{source.path} holds no {source.format} corpus. "
+            f"Give the folder or archive that has files such as {reader.EXAMPLE}."
+        )
+    columns = list(records[0][1])
+    rows = ((place, [as_text(record[name]) for name in columns]) for place, record in records)
+    return batched(columns, rows)
+
+
+def _format_module(name: str) -> ModuleType:
+    """It defines PATTERN (its files' paths), EXAMPLE (one such path) and `read(members)`."""
+    return import_module(f"corpusprep.corpora.named.{name}")
 
 
 def source_files(source: Source) -> list[Path]:
@@ -42,7 +61,7 @@ def source_files(source: Source) -> list[Path]:
         if path.is_dir():
             raise InputError(
                 f"{path} holds no table ({', '.join(READERS)}). "
-                f"If it is one of the named corpora, give its format: {', '.join(NAMED)}."
+                f"If it is one of the named corpora, give its format: {', '.join(NAMED_FORMATS)}."
             )
     if not path.exists():
         folder = next(parent for parent in path.absolute().parents if parent.is_dir())
@@ -50,7 +69,9 @@ def source_files(source: Source) -> list[Path]:
         present = sorted(entry.name for entry in folder.iterdir() if entry.name[0] != ".")
         choices = list_choices(missing, present[:40]) if present else "That folder is empty."
         raise InputError(f"{path} does not exist: {folder} holds no {missing!r}. {choices}")
-    return list_files(path, NAMED[source.format].pattern) if source.format in NAMED else [path]
+    if source.format == "table":
+        return [path]
+    return list_files(path, _format_module(source.format).PATTERN)
 
 
 def source_stamp(source: Source, known: Path | None = None) -> str:

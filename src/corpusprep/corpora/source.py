@@ -1,15 +1,19 @@
 """Where a corpus is, and what its columns mean."""
 
+import pkgutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from corpusprep.corpora import named
 from corpusprep.support.nfkc import nfkc
 
 # Every corpus has these columns, in this order, and then `text`. `date` exists only if given.
 LEADING_COLUMNS = ("id", "label", "split", "group", "speaker", "domain")
 ROLES = (*LEADING_COLUMNS, "date")
 SPLITS = ("train", "valid", "test")
-FORMATS = ("table", "liar", "covid", "fakenewsamt", "celeb", "pheme", "gossipcop", "politifact")
+# Each file in named/ is a format. None is imported here, so that the command starts quickly.
+NAMED_FORMATS = tuple(sorted(module.name for module in pkgutil.iter_modules(named.__path__)))
+FORMATS = ("table", *NAMED_FORMATS)
 LIAR_COUNTS = tuple(
     f"{verdict}_count"
     for verdict in ("barely_true", "false", "half_true", "mostly_true", "pants_fire")

@@ -12,7 +12,7 @@ from corpusprep.corpora.archives import BROKEN_ARCHIVE
 from corpusprep.corpora.decoding import OPENERS, detect_encoding, open_bytes, read_lines
 from corpusprep.corpora.formulas import unescape_formulas
 from corpusprep.corpora.rows import BATCH_ROWS, Lines, RawBatch, sliced
-from corpusprep.corpora.source import FORMATS, Source
+from corpusprep.corpora.source import NAMED_FORMATS, Source
 from corpusprep.corpora.tables.delimited import read_delimited
 from corpusprep.corpora.tables.json_files import read_json, read_json_lines
 from corpusprep.corpora.tables.workbook import read_xlsx
@@ -25,7 +25,7 @@ def read_table(source: Source, corpus: Path | None = None) -> Iterator[RawBatch]
     if extension not in READERS:
         raise InputError(
             f"{path} is not a table. Give a file that ends in {', '.join(READERS)}, "
-            f"or name its format: {', '.join(FORMATS[1:])}."
+            f"or name its format: {', '.join(NAMED_FORMATS)}."
         )
     try:
         if extension in BINARY_READERS:
