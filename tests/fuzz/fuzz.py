@@ -31,7 +31,7 @@ with atheris.instrument_imports(include=["corpusprep", "dateutil"]):
     from corpusprep.corpora.formulas import escape_formula, unescape_formula
     from corpusprep.corpora.source import fold_case
     from corpusprep.corpora.tables.delimited import read_delimited
-    from corpusprep.corpora.tables.header import ANY_COLUMN, find_header
+    from corpusprep.corpora.tables.header import find_header
     from corpusprep.support.errors import InputError
     from corpusprep.support.nfkc import nfkc
 
@@ -46,7 +46,7 @@ def read_rows(content, column):
 
 def delimited(text):
     """Anything is read or refused. Written as our CSV's cells, it is read back equal."""
-    for column in ("text", ANY_COLUMN):
+    for column in ("text", None):
         with suppress(InputError):
             read_rows(text, column)
     rows = [(f"row-{number}", cell) for number, cell in enumerate(text.split("~"))]
@@ -59,7 +59,7 @@ def header(text):
     """The row that is found holds the column, and a column that some row holds is found."""
     readings = [[line.split(mark) for line in text.split("\n")[:50]] for mark in ",\t;|"]
     with suppress(InputError):
-        reading, index = find_header(readings, "a.csv", ANY_COLUMN)
+        reading, index = find_header(readings, "a.csv", None)
         assert any(cell.strip() for cell in readings[reading][index])
     try:
         reading, index = find_header(readings, "a.csv", "text")

@@ -100,7 +100,9 @@ def list_files(path: Path, pattern: str) -> list[Path]:
 
 def _match(pattern: str, name: str) -> re.Match[str] | None:
     # Archives made on a Mac hold a ._ twin of every file.
-    return None if "/._" in f"/{name}" else re.search(f"(?:^|/)(?:{pattern})$", name, re.IGNORECASE)
+    if "/._" in f"/{name}":
+        return None
+    return re.search(f"(?:^|/)(?:{pattern})$", name, re.IGNORECASE)
 
 
 def _walk(folder: Path) -> Iterator[str]:

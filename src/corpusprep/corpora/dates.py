@@ -29,22 +29,22 @@ def parse_date(cell: str, place: str, day_first: Callable[[], bool | None]) -> d
     """`day_first` may have to read the whole column, so it is called only when it matters."""
     if len(cell) > MAX_DATE_CHARACTERS:
         raise _not_a_date(f"{cell[:40]}...", place)
-    order = False
+    day_is_first: bool | None = False
     if (numbers := NUMERIC.search(cell)) and int(numbers[1]) != int(numbers[2]):
-        known = day_first()
-        if known is None:
+        day_is_first = day_first()
+        if day_is_first is None:
             raise InputError(
                 f"{place}: the date {cell!r} could have its day or its month first. Say which "
                 "with --day-first or --no-day-first, or `day_first: true` or `false` in the config."
             )
-        order = known
-        if int(numbers[2 if order else 1]) > 12:
+        month = numbers[2] if day_is_first else numbers[1]
+        if int(month) > 12:
             raise InputError(
                 f"{place}: the date {cell!r} has day and month in the other order than the rest "
                 "of the file. Write all dates alike, such as 2020-03-25."
             )
     try:
-        moment = _parse(cell, order)
+        moment = _parse(cell, bool(day_is_first))
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, ArithmeticError) as error:
         raise _not_a_date(cell, place) from error
@@ -77,6 +77,8 @@ def _parse(cell: str, day_first: bool) -> datetime:
 
 
 def _zone(name: str | None, offset: int | None) -> int | None:
-    if offset is None and name and name not in ZONES:
+    if offset is not None or not name:
+        return offset
+    if name not in ZONES:
         raise ValueError("an unknown time zone")
-    return ZONES[name] * 3600 if offset is None and name else offset
+    return ZONES[name] * 3600

@@ -13,18 +13,18 @@ from corpusprep.support.hashing import Keys, text_keys
 ROUNDED_NUMBER = re.compile(r"\d[.,]\d+[eE]\+\d\d|\d{16}\.0")
 
 
-class Ids:
+class SeenIds:
     def __init__(self) -> None:
         self.runs: list[Keys] = []  # the hashes so far, in sorted runs of falling length
 
     def derive(self, texts: Sequence[str]) -> list[str | None]:
         """A hash of each text, and its occurrence number."""
         keys = text_keys(texts)
-        numbers = self._earlier(keys) + 1
+        numbers = self._count_earlier(keys) + 1
         return [f"{key:016x}-{n}" for key, n in zip(keys.tolist(), numbers.tolist(), strict=True)]
 
     def check(self, ids: list[str | None], places: Sequence[str]) -> list[str | None]:
-        repeats = self._earlier(text_keys([identifier or "" for identifier in ids])).tolist()
+        repeats = self._count_earlier(text_keys([identifier or "" for identifier in ids])).tolist()
         for identifier, repeated, place in zip(ids, repeats, places, strict=True):
             if identifier is None:
                 problem = "the id is empty"
@@ -40,7 +40,7 @@ class Ids:
             )
         return ids
 
-    def _earlier(self, keys: Keys) -> NDArray[np.int64]:
+    def _count_earlier(self, keys: Keys) -> NDArray[np.int64]:
         """Count how often each key came before, and remember them all."""
         order = np.argsort(keys, kind="stable")
         ranked = keys[order]

@@ -7,7 +7,7 @@ from functools import cache
 import pyarrow as pa
 
 from corpusprep.corpora.dates import infer_day_first, parse_date
-from corpusprep.corpora.ids import Ids
+from corpusprep.corpora.ids import SeenIds
 from corpusprep.corpora.rows import MAX_CELL_CHARACTERS, RawBatch, as_text, strings
 from corpusprep.corpora.source import LEADING_COLUMNS, ROLES, Source, fold_case
 from corpusprep.corpora.tables.header import missing_column
@@ -33,19 +33,20 @@ def to_records(batches: Callable[[], Iterator[RawBatch]], source: Source) -> Ite
             return source.day_first
         return infer_day_first(cell for b in batches() for cell in _cells(b, roles["date"]))
 
-    ids, mapped = Ids(), set(source.labels)
+    ids = SeenIds()
+    missing_by_role = {"id": {""}, "label": MISSING - set(source.labels)}
     empty = True
     for batch in batches():
         empty = False
         roles, text_columns = find_columns(batch.table.column_names, source)
         columns: dict[str, Cells] = dict.fromkeys(LEADING_COLUMNS, [None] * len(batch.table))
         for role, index in roles.items():
-            missing = {""} if role == "id" else MISSING - (mapped if role == "label" else set())
+            missing = missing_by_role.get(role, MISSING)
             cells = [(cell or "").strip() for cell in _cells(batch, index)]
             columns[role] = [None if cell in missing else cell for cell in cells]
         texts = _texts(batch, text_columns)
-        given = "id" in roles
-        columns["id"] = ids.check(columns["id"], batch.places) if given else ids.derive(texts)
+        has_ids = "id" in roles
+        columns["id"] = ids.check(columns["id"], batch.places) if has_ids else ids.derive(texts)
         columns["label"] = _labels(columns["label"], batch.places, source.labels)
         columns["split"] = _splits(columns["split"], batch.places)
 
@@ -64,21 +65,21 @@ def to_records(batches: Callable[[], Iterator[RawBatch]], source: Source) -> Ite
 
 def find_columns(names: Sequence[str], source: Source) -> tuple[dict[str, int], list[int]]:
     """Return the position of each role's column, and those of the text columns."""
-    folded = [fold_case(name) for name in names]
+    lowered = [fold_case(name) for name in names]
 
     def position(role: str, column: str) -> int:
-        if fold_case(column) not in folded:
+        if fold_case(column) not in lowered:
             raise missing_column(str(source.path), role, column, names)
-        if folded.count(fold_case(column)) > 1:
+        if lowered.count(fold_case(column)) > 1:
             raise InputError(f"{source.path} has two columns called {column!r}. Rename one.")
-        return folded.index(fold_case(column))
+        return lowered.index(fold_case(column))
 
     chosen = {role: getattr(source, role) for role in ROLES}
     taken = {fold_case(column) for column in [*chosen.values(), *source.text] if column}
     roles = {
         role: position(role, column or role)
         for role, column in chosen.items()
-        if column or (column is None and role in folded and role not in taken)
+        if column or (column is None and role in lowered and role not in taken)
     }
     return roles, [position("text", column) for column in source.text]
 
@@ -103,12 +104,12 @@ def with_annotations(records: pa.Table, annotations: pa.Table) -> pa.Table:
 
 def _free_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
     """Put `source_` before a name that is taken. A third clash gets a number instead."""
-    folded = {fold_case(name) for name in taken}
+    lowered = {fold_case(name) for name in taken}
     free: list[str] = []
     for name in names:
-        while fold_case(name) in folded:
+        while fold_case(name) in lowered:
             name = f"{name}_{len(free)}" if name.startswith("source_source_") else f"source_{name}"
-        folded.add(fold_case(name))
+        lowered.add(fold_case(name))
         free.append(name)
     return free
 

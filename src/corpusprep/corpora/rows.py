@@ -14,7 +14,7 @@ BATCH_CELLS = 4_000_000
 MAX_CELL_CHARACTERS = 5_000_000
 
 Lines = Callable[[], Iterable[str]]  # each call starts a file anew
-Row = tuple[str, Sequence[str | None]]  # its place, such as "posts.csv, line 7", and its cells
+PlacedRow = tuple[str, Sequence[str | None]]  # a place, such as "a.csv, line 7", and cells
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ class RawBatch:
     places: Sequence[str]
 
 
-def batched(header: Sequence[str], rows: Iterable[Row]) -> Iterator[RawBatch]:
+def batched(header: Sequence[str], rows: Iterable[PlacedRow]) -> Iterator[RawBatch]:
     """Gather rows into string columns. Nothing is ever read as a number or as missing."""
-    pending: list[Row] = []
+    pending: list[PlacedRow] = []
     size, most_rows = 0, min(BATCH_ROWS, BATCH_CELLS // max(1, len(header)))
     for row in rows:
         pending.append(row)
@@ -44,9 +44,8 @@ def sliced(tables: Iterable[pa.Table], name: str) -> Iterator[RawBatch]:
         size = max(1, min(BATCH_ROWS, BATCH_CHARACTERS * len(table) // max(1, table.nbytes)))
         for start in range(0, len(table), size):
             part = table.slice(start, size)
-            yield RawBatch(
-                part, [f"{name}, row {row}" for row in range(number, number + len(part))]
-            )
+            places = [f"{name}, row {row}" for row in range(number, number + len(part))]
+            yield RawBatch(part, places)
             number += len(part)
 
 
@@ -74,7 +73,7 @@ def strings(cells: Sequence[str | None]) -> pa.Array:
         return pa.array(whole, pa.string())
 
 
-def _batch(header: Sequence[str], rows: list[Row]) -> RawBatch:
+def _batch(header: Sequence[str], rows: list[PlacedRow]) -> RawBatch:
     places, cells = zip(*rows, strict=True)
     columns = [strings(column) for column in zip(*cells, strict=True)]
     return RawBatch(pa.table(columns, names=list(header)), places)

@@ -44,8 +44,8 @@ def write_csv(tables: Iterable[pa.Table], path: Path, encoding: str = "utf-8") -
         writer = csv.writer(stream)
         for index, table in enumerate(tables):
             if index == 0:
-                writer.writerow(_inert(table.column_names))
-            writer.writerows(zip(*(_inert(c.to_pylist()) for c in table.columns), strict=True))
+                writer.writerow(_escaped(table.column_names))
+            writer.writerows(zip(*(_escaped(c.to_pylist()) for c in table.columns), strict=True))
 
 
 def _json_line(row: dict[str, Any]) -> str:
@@ -56,5 +56,5 @@ def _json_line(row: dict[str, Any]) -> str:
     return json.dumps(finite, ensure_ascii=False, default=str) + "\n"
 
 
-def _inert(cells: Sequence[Any]) -> list[Any]:
+def _escaped(cells: Sequence[Any]) -> list[Any]:
     return [escape_formula(cell) if isinstance(cell, str) else cell for cell in cells]

@@ -4,9 +4,9 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -14,7 +14,6 @@ from corpusprep.corpora.read import read_records, source_files
 from corpusprep.corpora.records import tidy_label
 from corpusprep.corpora.rows import as_text
 from corpusprep.corpora.source import ROLES, Source, fold_case
-from corpusprep.corpora.tables.header import ANY_COLUMN
 from corpusprep.corpora.tables.read import read_table
 from corpusprep.support.errors import InputError
 from corpusprep.support.files import atomic
@@ -70,22 +69,22 @@ corpora:
 def write_starter(table: Path | None, output: Path) -> None:
     if output.exists():
         raise InputError(f"{output} exists already. Name a new file with -o.")
-    source, labelled = (
-        _propose(table) if table else (Source(Path("posts.csv"), label="label"), True)
-    )
+    if table:
+        source, labelled = _propose(table)
+        path = os.path.relpath(table.absolute(), output.absolute().parent)
+    else:
+        path = "posts.csv"
+        source, labelled = Source(Path(path), label="label"), True
     lines = []
     for role in ROLES:
         column = getattr(source, role)
         setting = f"# {role}: COLUMN" if column is None else f"{role}: {_yaml(column)}"
         lines.append(f"    {setting}  # {PURPOSES[role]}")
     name = re.sub(r"\W+", "_", source.path.name.partition(".")[0]).strip("_")[:50] or "corpus"
-    path = (
-        os.path.relpath(source.path.absolute(), output.absolute().parent) if table else source.path
-    )
     text = TEMPLATE.format(
         config=output.name,
         name=_yaml(name),
-        path=_yaml(str(path)),
+        path=_yaml(path),
         text=_yaml(list(source.text)),
         roles="\n".join(lines),
         off="" if labelled else "# ",
@@ -96,7 +95,7 @@ def write_starter(table: Path | None, output: Path) -> None:
 
 def _propose(path: Path) -> tuple[Source, bool]:
     """Return the proposal, and whether it has labels to train on."""
-    first_file = Source(source_files(Source(path))[0], text=(ANY_COLUMN,))
+    first_file = Source(source_files(Source(path))[0], text=())
     first = next(read_table(first_file, path), None)
     if first is None:
         raise InputError(f"{path} has no rows. It needs at least one row of text.")
@@ -105,28 +104,35 @@ def _propose(path: Path) -> tuple[Source, bool]:
         n: [as_text(c) or "" for c in column.to_pylist()]
         for n, column in zip(names, first.table.columns, strict=True)
     }
-    plain = {re.sub(r"[\W_]+", " ", fold_case(name)): name for name in reversed(names)}
-    body = plain.get("text") or max(
-        names, key=lambda name: sum(len(c.split()) for c in cells[name])
-    )
-    title = plain.get("title") or plain.get("headline") or body
-    source = Source(path, text=tuple(dict.fromkeys([title, body])))
+    by_plain_name = {re.sub(r"[\W_]+", " ", fold_case(name)): name for name in reversed(names)}
+    body = by_plain_name.get("text") or max(names, key=lambda name: _count_words(cells[name]))
+    title = by_plain_name.get("title") or by_plain_name.get("headline") or body
+    text = tuple(dict.fromkeys([title, body]))
 
     # One role at a time, so that an unreadable column is left out and the config runs.
-    source = replace(source, **dict.fromkeys(ROLES, ""))  # type: ignore[arg-type]
-    unnamed = {}
+    roles: dict[str, Any] = dict.fromkeys(ROLES, "")
     for role in ROLES:
-        candidates: list[str | None] = [plain[name] for name in USUAL_NAMES[role] if name in plain]
+        usual = [by_plain_name[name] for name in USUAL_NAMES[role] if name in by_plain_name]
+        candidates: Sequence[str | None] = usual
         if role == "label":
-            candidates = [n for n in candidates if n and _is_label(cells[n])] or [None]
+            # None lets the file names give the labels.
+            candidates = [name for name in usual if _is_label(cells[name])] or [None]
         for column in candidates:
-            if column not in source.text and _reads(trial := replace(source, **{role: column})):  # type: ignore[arg-type]
-                source = trial
+            trial: dict[str, Any] = {**roles, role: column}
+            if column not in text and _is_readable(Source(path, text=text, **trial)):
+                roles[role] = column
                 break
-        unnamed[role] = getattr(source, role) or ("" if role in plain else None)
-    source = replace(source, **unnamed)  # type: ignore[arg-type]
+    for role in ROLES:
+        # A role without a column must say so only if a column has the role's name.
+        if not roles[role]:
+            roles[role] = "" if role in by_plain_name else None
+    source = Source(path, text=text, **roles)
     labels = {label for t in _first_rows(source) for label in t["label"].to_pylist() if label}
     return source, len(labels) > 1
+
+
+def _count_words(cells: Sequence[str]) -> int:
+    return sum(len(cell.split()) for cell in cells)
 
 
 def _is_label(cells: Sequence[str]) -> bool:
@@ -137,7 +143,7 @@ def _first_rows(source: Source) -> list[pa.Table]:
     return list(islice(read_records(source), 4))
 
 
-def _reads(source: Source) -> bool:
+def _is_readable(source: Source) -> bool:
     try:
         _first_rows(source)
     except InputError:

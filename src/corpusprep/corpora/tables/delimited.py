@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from corpusprep.corpora.decoding import BYTE_ORDER_MARK
-from corpusprep.corpora.rows import MAX_CELL_CHARACTERS, Lines, RawBatch, Row, batched
+from corpusprep.corpora.rows import MAX_CELL_CHARACTERS, Lines, PlacedRow, RawBatch, batched
 from corpusprep.corpora.tables.header import HEADER_WITHIN, find_header
 from corpusprep.support.errors import InputError
 
@@ -19,12 +19,12 @@ WIDTH_REMEDY = (
     "and give every row and the header the same columns."
 )
 
-Numbered = tuple[int, list[str]]
+NumberedRow = tuple[int, list[str]]
 
 csv.field_size_limit(MAX_CELL_CHARACTERS)
 
 
-def read_delimited(lines: Lines, name: str, column: str) -> Iterator[RawBatch]:
+def read_delimited(lines: Lines, name: str, column: str | None) -> Iterator[RawBatch]:
     """Read the table whose header holds `column`, whatever its separator and its title lines."""
     head = _head(lines())
     readers = [csv.reader(head, delimiter=mark, skipinitialspace=True) for mark in SEPARATORS]
@@ -36,12 +36,11 @@ def read_delimited(lines: Lines, name: str, column: str) -> Iterator[RawBatch]:
     def body() -> Iterator[str]:
         return islice(lines(), start, None)
 
-    if separator == "\t" and all(
-        line.count("\t") >= len(header) - 1 for line in body() if line.strip()
-    ):
+    gaps = len(header) - 1
+    if separator == "\t" and all(line.count("\t") >= gaps for line in body() if line.strip()):
         rows = _row_per_line(body(), start)
     else:
-        spaced = head[start - 1].count(f"{separator} ") == len(header) - 1 > 0
+        spaced = gaps > 0 and head[start - 1].count(f"{separator} ") == gaps
         row_end = "\r\n" if head[start - 1].endswith("\r\n") else "\n"
         rows = _quoted_rows(body(), start, name, separator, spaced, row_end)
     return under_header(header, rows, f"{name}, line", WIDTH_REMEDY)
@@ -57,7 +56,7 @@ def _head(lines: Iterable[str]) -> list[str]:
 
 
 def under_header(
-    header: list[str], rows: Iterable[Numbered], place: str, remedy: str
+    header: list[str], rows: Iterable[NumberedRow], place: str, remedy: str
 ) -> Iterator[RawBatch]:
     """Pass over empty rows and repeats of the header, and refuse a row of the wrong width."""
     width = len(header)
@@ -66,7 +65,7 @@ def under_header(
     # An unnamed first column is a pandas index or a margin; unnamed last ones are leftovers.
     names = [cell.strip() or f"column_{index}" for index, cell in enumerate(header[:named], 1)]
 
-    def checked() -> Iterator[Row]:
+    def checked() -> Iterator[PlacedRow]:
         for number, cells in rows:
             blank_text = width == 1 and cells == [""]
             if (width > 1 and cells == header) or not (blank_text or any(map(str.strip, cells))):
@@ -81,7 +80,7 @@ def under_header(
     return batched(names, checked())
 
 
-def _row_per_line(lines: Iterable[str], start: int) -> Iterator[Numbered]:
+def _row_per_line(lines: Iterable[str], start: int) -> Iterator[NumberedRow]:
     """Many TSV files have no quoting, and there a stray quote must not join rows."""
     for number, line in enumerate(lines, start + 1):
         cells = line.removeprefix(BYTE_ORDER_MARK).rstrip("\r\n").split("\t")
@@ -95,7 +94,7 @@ def unquote(cell: str) -> str:
 
 def _quoted_rows(
     lines: Iterable[str], start: int, name: str, separator: str, spaced: bool, row_end: str
-) -> Iterator[Numbered]:
+) -> Iterator[NumberedRow]:
     number, endings = start + 1, set[str]()  # `number` is the line that the next row starts on
     # Where files were joined, a row starts with the mark. Inside a cell it is part of the text.
     unmarked = (

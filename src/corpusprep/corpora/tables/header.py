@@ -9,15 +9,17 @@ from corpusprep.corpora.source import fold_case
 from corpusprep.support.errors import InputError, list_choices
 
 HEADER_WITHIN = 50
-ANY_COLUMN = "\0"  # for a look at a file whose text column is not yet known
 # Has a letter, is short, and is no sentence.
 COLUMN_NAME = re.compile(r"(?=.*[^\W\d]).{1,80}(?<![.!])", re.DOTALL)
 
 Grid = Sequence[Sequence[str]]
 
 
-def find_header(readings: Sequence[Grid], name: str, column: str) -> tuple[int, int]:
-    """Given the first rows under each possible separator, return which, and the header's row."""
+def find_header(readings: Sequence[Grid], name: str, column: str | None) -> tuple[int, int]:
+    """Given the first rows under each possible separator, return which, and the header's row.
+
+    The header must hold `column`. With None, it is the row that looks most like a header.
+    """
     places = [
         (r, i) for r, rows in enumerate(readings) for i, row in enumerate(rows) if _names(row)
     ]
@@ -35,25 +37,25 @@ def find_header(readings: Sequence[Grid], name: str, column: str) -> tuple[int, 
         row, counts = readings[place[0]][place[1]], widths[place[0]]
         alike = counts[len(row)]
         plausible = _like_header(row) and len(_names(row)) > max(1, len(row) / 2 - 1)
-        return alike * (plausible and alike >= counts.total() / 2)
+        return alike if plausible and alike >= counts.total() / 2 else 0
 
+    if column is None:
+        return max(places, key=support)
     holding = [(r, i) for r, i in places if holds_column(readings[r], i, column)]
     # Below a header that fits all rows, a text such as "photo | text | video" is just a text.
     if fitting := [i for r, i in holding if _fits_rows_below(readings[r], i)]:
         holding = [(r, i) for r, i in holding if i <= min(fitting)]
-    reading, index = max(holding, key=width) if holding else max(places, key=support)
-    if holding or column == ANY_COLUMN:
-        return reading, index
+    if holding:
+        return max(holding, key=width)
+    reading, index = max(places, key=support)
     raise missing_column(name, "text", column, [n[:40] for n in _names(readings[reading][index])])
 
 
 def holds_column(rows: Grid, index: int, column: str) -> bool:
     """Is this row a header with `column`, and not a row of data that has that word as a value?"""
     row = [fold_case(cell) for cell in rows[index]]
-    spellings = (
-        fold_case(column),
-        fold_case(escape_formula(column)),
-    )  # our CSV has '@text for @text
+    # Our own CSV files have '@text for @text.
+    spellings = (fold_case(column), fold_case(escape_formula(column)))
     place = next((place for place, cell in enumerate(row) if cell in spellings), None)
     if place is None:
         return False

@@ -16,7 +16,7 @@ MAX_OTHER_KEYS = 5_000  # beyond those of the widest object
 Objects = Iterator[tuple[str, Any]]  # each with its place
 
 
-def read_json_lines(lines: Lines, name: str, column: str) -> Iterator[RawBatch]:
+def read_json_lines(lines: Lines, name: str, column: str | None) -> Iterator[RawBatch]:
     def objects() -> Objects:
         for number, line in enumerate(lines(), 1):
             line = line.removeprefix(BYTE_ORDER_MARK)  # where files were joined
@@ -26,7 +26,7 @@ def read_json_lines(lines: Lines, name: str, column: str) -> Iterator[RawBatch]:
     return _flat_rows(objects)
 
 
-def read_json(lines: Lines, name: str, column: str) -> Iterator[RawBatch]:
+def read_json(lines: Lines, name: str, column: str | None) -> Iterator[RawBatch]:
     seen: list[str] = []
     size = 0
     for line in lines():
@@ -56,14 +56,13 @@ def _is_object(line: str) -> bool:
     return False
 
 
-def _records(whole: Any, name: str, column: str) -> list[Any]:
+def _records(whole: Any, name: str, column: str | None) -> list[Any]:
     """A list of objects; one object; pandas' columns; or the only list in {"data": [...]}."""
     if isinstance(whole, list):
         return whole
-    named = (
-        {fold_case(key): value for key, value in whole.items()} if isinstance(whole, dict) else {}
-    )
-    text = named.get(fold_case(column))
+    fields = whole if isinstance(whole, dict) else {}
+    named = {fold_case(key): value for key, value in fields.items()}
+    text = None if column is None else named.get(fold_case(column))
     if isinstance(text, str):
         return [whole]
     if isinstance(text, dict) and all(isinstance(cells, dict) for cells in whole.values()):
@@ -80,12 +79,12 @@ def _flat_rows(objects: Callable[[], Objects]) -> Iterator[RawBatch]:
     widest = 0
     for place, item in objects():
         keys = _flatten(item, place)
-        folded = {fold_case(key): key.strip().encode(errors="replace").decode() for key in keys}
-        if len(folded) < len(keys):
+        spellings = {fold_case(key): key.strip().encode(errors="replace").decode() for key in keys}
+        if len(spellings) < len(keys):
             raise InputError(f"{place}: two keys differ only in case or spacing. Rename one.")
-        if not folded.keys() <= names.keys():
-            names |= {key: name for key, name in folded.items() if key not in names}
-            widest = max(widest, len(folded))
+        if not spellings.keys() <= names.keys():
+            names |= {key: name for key, name in spellings.items() if key not in names}
+            widest = max(widest, len(spellings))
             if len(names) > widest + MAX_OTHER_KEYS:
                 raise InputError(
                     f"{place}: the records so far have {len(names):,} different keys, such as "

@@ -24,7 +24,7 @@ QUALIFIERS = {"not", "non", "no", "half", "mostly", "barely", "partly", "partial
 
 say_once = cache(say)  # a corpus may be read several times
 
-Key = tuple[str, int]  # a folded column name, and how many columns before it have the same
+ColumnKey = tuple[str, int]  # a lower-cased name, and how many columns before it have the same
 
 
 def list_parts(path: Path) -> list[Path]:
@@ -45,25 +45,26 @@ def read_parts(source: Source, files: Sequence[Path]) -> Iterator[RawBatch]:
         skipped = ", ".join(path.name for path in rest[:10])
         say_once(f"Not read in {source.path}: {skipped}. A glob can add them.")
     fields = _all_fields(source, files)
-    told = _told_by_names(source, files, {name for name, _ in fields})
-    names = [*(field.name for field in fields.values()), *told]
+    added = _columns_from_names(source, files, {name for name, _ in fields})
+    names = [*(field.name for field in fields.values()), *added]
     for index, file in enumerate(files):
         for batch in read_table(replace(source, path=file), source.path):
             size = len(batch.table)
-            own = dict(zip(_keys(batch.table), batch.table.columns, strict=True))
-            columns = [_as(own.get(key, pa.nulls(size)), f.type) for key, f in fields.items()]
-            columns += [pa.repeat(values[index], size) for values in told.values()]
+            own = dict(zip(_column_keys(batch.table), batch.table.columns, strict=True))
+            columns = [_cast(own.get(key, pa.nulls(size)), f.type) for key, f in fields.items()]
+            columns += [pa.repeat(values[index], size) for values in added.values()]
             yield RawBatch(pa.table(columns, names=names), batch.places)
 
 
-def _all_fields(source: Source, files: Sequence[Path]) -> dict[Key, pa.Field]:
-    fields: dict[Key, pa.Field] = {}
+def _all_fields(source: Source, files: Sequence[Path]) -> dict[ColumnKey, pa.Field]:
+    fields: dict[ColumnKey, pa.Field] = {}
     unlabelled, label = [], fold_case(source.label or "label")
     for file in files:
         if first := next(read_table(replace(source, path=file), source.path), None):
             find_columns(first.table.column_names, Source(file, text=source.text))
-            unlabelled += [file.name] * ((label, 0) not in _keys(first.table))
-            for name, field in zip(_keys(first.table), first.table.schema, strict=True):
+            if (label, 0) not in _column_keys(first.table):
+                unlabelled.append(file.name)
+            for name, field in zip(_column_keys(first.table), first.table.schema, strict=True):
                 if fields.setdefault(name, field).type != field.type:
                     fields[name] = fields[name].with_type(pa.string())
     if unlabelled and (label, 0) in fields:
@@ -71,37 +72,37 @@ def _all_fields(source: Source, files: Sequence[Path]) -> dict[Key, pa.Field]:
     return fields
 
 
-def _told_by_names(
+def _columns_from_names(
     source: Source, files: Sequence[Path], columns: Collection[str]
 ) -> dict[str, list[str]]:
     """Each file's name within the folder that they share, and the split and label in that name."""
     root = os.path.commonpath([file.parent for file in files])
-    names = [str(file.relative_to(root)) for file in files]
-    names = [
-        n[: n.lower().rindex(extension_of(file))] for n, file in zip(names, files, strict=True)
-    ]
+    names = []
+    for file in files:
+        name = str(file.relative_to(root))
+        names.append(name[: name.lower().rindex(extension_of(file))])
     words = [[w.lower() for w in re.findall("[A-Z]?[a-z]+|[A-Z]+", name)] for name in names]
     words = [[re.sub(r"(?<=.)(set|data|news)$", "", word) for word in name] for name in words]
-    splits = [_only(name, SPLIT_SPELLINGS) for name in words]
+    splits = [_sole_match(name, SPLIT_SPELLINGS) for name in words]
 
-    told = {"file": names}
+    added = {"file": names}
     if "split" not in columns and source.split is None and len(set(splits)) > 1:
         if not all(splits):
             raise InputError(
                 f"{source.path}: some file names tell a split, but {names[splits.index('')]!r} "
                 'does not. Put train, valid or test in each name, or set --split "" (`split: ""`).'
             )
-        told["split"] = splits
+        added["split"] = splits
     if labels := _labels_in_names(words):
-        told["label"] = labels
+        added["label"] = labels
     elif "label" not in columns and source.label is None:
         _warn_of_unused_labels(source.path, names)
-    return {name: values for name, values in told.items() if name not in columns}
+    return {name: values for name, values in added.items() if name not in columns}
 
 
 def _labels_in_names(words: Sequence[Sequence[str]]) -> list[str]:
     """Each file's label, if every name has one and a twin with another: NewsFake and NewsReal."""
-    labels = [_only(name, LABEL_WORDS) for name in words]
+    labels = [_sole_match(name, LABEL_WORDS) for name in words]
     twins = defaultdict(set)
     for name, label in zip(words, labels, strict=True):
         rest = tuple(word for word in name if word not in (*SPLIT_SPELLINGS, *LABEL_WORDS))
@@ -121,12 +122,12 @@ def _warn_of_unused_labels(path: Path, names: Sequence[str]) -> None:
         )
 
 
-def _only(words: Sequence[str], wanted: Collection[str]) -> str:
+def _sole_match(words: Sequence[str], wanted: Collection[str]) -> str:
     found = set(words) & set(wanted)
     return found.pop() if len(found) == 1 else ""
 
 
-def _keys(table: pa.Table) -> list[Key]:
+def _column_keys(table: pa.Table) -> list[ColumnKey]:
     """A repeated name is numbered, so that neither column is lost."""
     seen: Counter[str] = Counter()
     keys = []
@@ -136,7 +137,7 @@ def _keys(table: pa.Table) -> list[Key]:
     return keys
 
 
-def _as(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array:
+def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.Array:
     if column.type in (kind, pa.null()):
         return column.cast(kind)
     return strings([as_text(cell) for cell in column.to_pylist()])

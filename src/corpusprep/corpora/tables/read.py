@@ -22,6 +22,7 @@ from corpusprep.support.errors import InputError
 def read_table(source: Source, corpus: Path | None = None) -> Iterator[RawBatch]:
     """`corpus` is the folder or glob that the file is a part of, if any."""
     path, extension = source.path, extension_of(source.path)
+    column = source.text[0] if source.text else None  # `init` has yet to find the text column
     if extension not in READERS:
         raise InputError(
             f"{path} is not a table. Give a file that ends in {', '.join(READERS)}, "
@@ -29,12 +30,12 @@ def read_table(source: Source, corpus: Path | None = None) -> Iterator[RawBatch]
         )
     try:
         if extension in BINARY_READERS:
-            yield from BINARY_READERS[extension](source)
+            yield from BINARY_READERS[extension](path, column)
         else:
             with open_bytes(path) as stream:
                 encoding = source.encoding or detect_encoding(stream, str(path), corpus or path)
             lines = partial(read_lines, path, encoding)
-            yield from TEXT_READERS[extension](lines, str(path), source.text[0])
+            yield from TEXT_READERS[extension](lines, str(path), column)
     except (*BROKEN_ARCHIVE, pa.ArrowException, CalamineError) as error:
         raise InputError(
             f"{path} cannot be read as {extension} ({error}). "
@@ -46,21 +47,21 @@ def extension_of(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in OPENERS else path).suffix.lower()
 
 
-def _read_csv(lines: Lines, name: str, column: str) -> Iterator[RawBatch]:
+def _read_csv(lines: Lines, name: str, column: str | None) -> Iterator[RawBatch]:
     for batch in read_delimited(lines, name, column):
         yield RawBatch(unescape_formulas(batch.table), batch.places)
 
 
-def _read_parquet(source: Source) -> Iterator[RawBatch]:
+def _read_parquet(path: Path, column: str | None) -> Iterator[RawBatch]:
     def flat(table: pa.Table) -> pa.Table:
         return flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
 
-    file = pq.ParquetFile(source.path, buffer_size=2**20, pre_buffer=False)
+    file = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
     tables = (flat(pa.Table.from_batches([batch])) for batch in file.iter_batches(BATCH_ROWS))
-    return sliced(tables, str(source.path))
+    return sliced(tables, str(path))
 
 
-TEXT_READERS: dict[str, Callable[[Lines, str, str], Iterator[RawBatch]]] = {
+TEXT_READERS: dict[str, Callable[[Lines, str, str | None], Iterator[RawBatch]]] = {
     ".csv": _read_csv,
     ".tsv": read_delimited,
     ".txt": read_delimited,

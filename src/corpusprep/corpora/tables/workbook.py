@@ -10,7 +10,6 @@ from python_calamine import CalamineWorkbook
 
 from corpusprep.corpora.archives import MAX_BYTES
 from corpusprep.corpora.rows import RawBatch, as_text
-from corpusprep.corpora.source import Source
 from corpusprep.corpora.tables.delimited import under_header
 from corpusprep.corpora.tables.header import HEADER_WITHIN, find_header, holds_column
 from corpusprep.support.errors import InputError
@@ -22,32 +21,33 @@ MAX_SPARSE_CELLS = 2_000_000
 REMEDY = "Delete the values to the right of the table, or give their column a name."
 
 
-def read_xlsx(source: Source) -> Iterator[RawBatch]:
+def read_xlsx(path: Path, column: str | None) -> Iterator[RawBatch]:
     """Read the one sheet that has the text column, so that a sheet of notes does no harm."""
-    _check_size(source.path)
-    workbook = CalamineWorkbook.from_path(source.path)
+    _check_size(path)
+    workbook = CalamineWorkbook.from_path(path)
     sheets = {}
     for name in workbook.sheet_names:
         cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
         sheets[name] = [[as_text(cell) or "" for cell in row] for row in cells]
 
-    heads, column = {name: rows[:HEADER_WITHIN] for name, rows in sheets.items()}, source.text[0]
-    holding = [
-        n for n, h in heads.items() if any(holds_column(h, i, column) for i in range(len(h)))
-    ]
+    holding = []
+    for name, rows in sheets.items():
+        head = rows[:HEADER_WITHIN]
+        if column is not None and any(holds_column(head, i, column) for i in range(len(head))):
+            holding.append(name)
     # A codebook lists the column's name too, but has far fewer rows than the data.
     holding = [name for name in holding if len(sheets[name]) > HEADER_WITHIN] or holding
     if len(holding) > 1:
         raise InputError(
-            f"{source.path} has a column {column!r} on several sheets: {', '.join(holding)}. "
+            f"{path} has a column {column!r} on several sheets: {', '.join(holding)}. "
             "Save the sheet that you mean as a file of its own."
         )
     name = (holding or workbook.sheet_names)[0]
-    _, start = find_header([heads[name]], str(source.path), column)
+    _, start = find_header([sheets[name][:HEADER_WITHIN]], str(path), column)
     margin = min(next(i for i, cell in enumerate(row) if cell) for row in sheets[name] if any(row))
     rows = [row[margin:] for row in sheets[name]]
     body = islice(enumerate(rows, 1), start + 1, None)
-    return under_header(rows[start], body, f"{source.path}, row", REMEDY)
+    return under_header(rows[start], body, f"{path}, row", REMEDY)
 
 
 def _check_size(path: Path) -> None:
@@ -61,10 +61,9 @@ def _check_size(path: Path) -> None:
 
 def _check_span(sheet: bytes, place: str) -> None:
     """calamine takes memory for every cell up to the last row and column, however empty."""
-    cells = FILLED_CELL.finditer(sheet)
     last_rows: dict[bytes, bytes] = {}  # by column; a sheet lists its rows in order
     filled = 0
-    for cell in cells:
+    for cell in FILLED_CELL.finditer(sheet):
         last_rows[cell[1]] = cell[2]
         filled += 1
     if not filled:
