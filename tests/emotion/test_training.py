@@ -13,7 +13,7 @@ from corpusprep.emotion.training.loop import checkpoint_path
 from corpusprep.emotion.training.publish import calibrate
 from corpusprep.emotion.training.sources import balanced_sample, read_sources
 from corpusprep.emotion.training.supervised import known_label_loss
-from corpusprep.emotion.training.teacher import COURSES
+from corpusprep.emotion.training.teacher import TEACHERS
 from corpusprep.support.checkpoints import trained_weights
 from corpusprep.support.errors import InputError
 
@@ -88,7 +88,7 @@ def test_the_workflow_plans_both_teachers_and_the_student(tmp_path):
     (tmp_path / "a.csv").write_text("text\na\n")
     (tmp_path / "config.yaml").write_text("corpora: {a: {path: a.csv}}")
     planned = corpusprep("run", "--", "-n", "train_tagger", cwd=tmp_path)
-    for rule in (*(f"ask_{name}_teacher" for name in COURSES), "teach_news", "score_tagger"):
+    for rule in (*(f"ask_{name}_teacher" for name in TEACHERS), "teach_news", "score_tagger"):
         assert f"rule {rule}:" in planned
 
 

@@ -8,16 +8,16 @@ import pyarrow.compute as pc
 
 T = TypeVar("T")
 
-MAX_REMEMBERED = 2**19  # about 70 MB
+MAX_CACHED = 2**19  # about 70 MB
 
 
 class Chunks:
     """All the texts' chunks in a row: each is `distinct[codes[i]]`, and from text `rows[i]`."""
 
     def __init__(self, texts: pa.ChunkedArray, normalized: bool = False) -> None:
-        whole = texts.combine_chunks()
         # Splitting at ASCII's spaces alone takes half the time, and normalized text has no other.
-        self.lists = (pc.ascii_split_whitespace if normalized else pc.utf8_split_whitespace)(whole)
+        split = pc.ascii_split_whitespace if normalized else pc.utf8_split_whitespace
+        self.lists = split(texts.combine_chunks())
         encoded = self.lists.values.dictionary_encode()
         self.distinct, self.codes = encoded.dictionary, encoded.indices
 
@@ -32,17 +32,17 @@ class Chunks:
         return pc.binary_join(lists, pa.scalar("", pieces.type))
 
 
-class _Answers(dict[str, T]):
+class _Cache(dict[str, T]):
     def __init__(self, function: Callable[[str], T]) -> None:
         self.function = function
 
     def __missing__(self, key: str) -> T:
-        if len(self) >= MAX_REMEMBERED:
+        if len(self) >= MAX_CACHED:
             self.clear()
         self[key] = answer = self.function(key)
         return answer
 
 
-def remembered(function: Callable[[str], T]) -> Callable[[str], T]:
-    """As `lru_cache`, but a hit is a plain lookup, and a full memory is emptied whole."""
-    return _Answers(function).__getitem__
+def cached(function: Callable[[str], T]) -> Callable[[str], T]:
+    """As `lru_cache`, but a hit is a plain lookup, and a full cache is emptied whole."""
+    return _Cache(function).__getitem__

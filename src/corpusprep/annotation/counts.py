@@ -13,10 +13,11 @@ STOP_WORDS = sorted(import_alone("sklearn.feature_extraction._stop_words")[0].EN
 def count(docs: pa.Table) -> pa.Table:
     chunks = Chunks(docs["text_norm"], normalized=True)
     rows, codes, words = chunks.rows.to_numpy(), chunks.codes.to_numpy(), chunks.distinct
+    # Each (row, word) pair as one number, so that a single sort finds the distinct ones.
     pairs = np.sort(rows.astype(np.int64) << 32 | codes)
     distinct_pairs = pairs[np.diff(pairs, prepend=-1) > 0]
 
-    def total(per_word: pa.Array, rows: np.ndarray = rows, codes: np.ndarray = codes) -> np.ndarray:
+    def total(per_word: pa.Array, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
         return np.bincount(rows, np.asarray(per_word, float)[codes], len(docs)).astype(np.int64)
 
     mixed = pc.invert(pc.ascii_is_alpha(words))
@@ -27,9 +28,9 @@ def count(docs: pa.Table) -> pa.Table:
     return pa.table(
         {
             "id": docs["id"],
-            "n_words": total(is_word),
+            "n_words": total(is_word, rows, codes),
             "n_unique_words": total(is_word, distinct_pairs >> 32, distinct_pairs & 0xFFFFFFFF),
-            "n_letters": total(pc.utf8_length(letters)),
-            "n_stopwords": total(pc.is_in(words, pa.array(STOP_WORDS))),
+            "n_letters": total(pc.utf8_length(letters), rows, codes),
+            "n_stopwords": total(pc.is_in(words, pa.array(STOP_WORDS)), rows, codes),
         }
     )

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from corpusprep.annotation.chunks import Chunks, remembered
+from corpusprep.annotation.chunks import Chunks, cached
 from corpusprep.annotation.cleaning import clean
 from corpusprep.support.nfkc import nfkc
 
@@ -30,7 +30,7 @@ def normalize_text(text: str) -> str:
     return "".join(map(_normalize_chunk, text.split())).rstrip(" ")
 
 
-@remembered
+@cached
 def _normalize_chunk(chunk: str) -> str:
     """Its words, each with a space behind it. No rule looks across white space."""
     text = clean(chunk)

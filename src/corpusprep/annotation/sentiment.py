@@ -1,6 +1,6 @@
 """TextBlob's polarity and subjectivity, on the decontracted text with its punctuation.
 
-TextBlob tokenizes and scores. We only spare it work, by remembering its tokens for each chunk
+TextBlob tokenizes and scores. We only spare it work, by caching its tokens for each chunk
 between spaces, and its scores for each phrase such as "not very good". A text's score is the mean
 of its phrases', as in TextBlob.
 """
@@ -11,7 +11,7 @@ from itertools import chain, pairwise
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusprep.annotation.chunks import Chunks, remembered
+from corpusprep.annotation.chunks import Chunks, cached
 from corpusprep.annotation.cleaning import clean
 from corpusprep.support.imports import import_alone
 
@@ -24,10 +24,12 @@ FACES = {face.lower() for faces in EMOTICONS.values() for face in faces} | {"(!)
 # every phrase and is a space, one of two letters ends a negation and is S, and the rest are gone.
 OUTLINES = {word: f"N{word}" for word in (*TEXTBLOB.negations, "!")}
 OUTLINES |= {word: f"W{word}" for word in (*TEXTBLOB, *FACES) if " " not in word}
+OUTLINES_BY_LENGTH = {1: "", 2: "S"}
 # "!" strengthens the last scored word however far back that is, so their phrase spans the spaces.
 PHRASE = re.compile(r"(?=[WN])[^ W]*+(?:W[^ ]*+(?: [^W!]*+![^ ]*+)*+)?")
 TOKEN = re.compile(r"[WN][^WNS ]+|S| +")
 UNKNOWN = {"S": "xx", " ": "xxx"}
+NEUTRAL = (0.0, 0.0)  # the scores of a text without a scored word
 
 # The tokenizer treats the marks around any such word alike.
 MARKED_WORD = re.compile(
@@ -36,7 +38,7 @@ MARKED_WORD = re.compile(
 
 # TextBlob also reads ": )" as a face, so such spaces are glued over to keep it in one chunk.
 FACE_PAIRS = [
-    (re.escape(left), re.escape(right) + r"(?:[^a-z]|$)" * right.isalpha())
+    (re.escape(left), re.escape(right) + (r"(?:[^a-z]|$)" if right.isalpha() else ""))
     for left, right in sorted({pair for face in FACES for pair in pairwise(face)})
     if not left.isalpha()
 ]
@@ -58,8 +60,8 @@ FIFTY_MARKS = re.compile(f"[{re.escape(_text.PUNCTUATION)}]{{50}}")
 def score_sentiment(docs: pa.Table) -> pa.Table:
     polarity, subjectivity = [], []
     for outline in Chunks(_glued(docs["text"])).rewritten(_chunk_outline).to_pylist():
-        scores = chain.from_iterable(map(_phrase_scores, PHRASE.findall(outline)))
-        polarities, subjectivities = [*zip(*scores, strict=True)] or [(0.0,), (0.0,)]
+        scores = list(chain.from_iterable(map(_phrase_scores, PHRASE.findall(outline))))
+        polarities, subjectivities = zip(*(scores or [NEUTRAL]), strict=True)
         polarity.append(sum(polarities) / len(polarities))
         subjectivity.append(sum(subjectivities) / len(polarities))
     return pa.table({"id": docs["id"], "polarity": polarity, "subjectivity": subjectivity})
@@ -75,7 +77,7 @@ def _glued(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.replace_with_mask(texts, spaced, pa.array(glued, texts.type))
 
 
-@remembered
+@cached
 def _chunk_outline(chunk: str) -> str:
     text = clean(chunk)
     if text.isalpha():
@@ -86,7 +88,7 @@ def _chunk_outline(chunk: str) -> str:
     return _tokenized(text)
 
 
-@remembered
+@cached
 def _tokenized(text: str) -> str:
     if len(text) > MAX_CHUNK_CHARACTERS:
         text = FIFTY_MARKS.sub(r"\g<0> ", text)
@@ -95,10 +97,10 @@ def _tokenized(text: str) -> str:
 
 
 def _token_outline(token: str) -> str:
-    return OUTLINES.get(token) or (" " if len(token) > 2 else "S" * (len(token) - 1))
+    return OUTLINES.get(token) or OUTLINES_BY_LENGTH.get(len(token), " ")
 
 
-@remembered
+@cached
 def _phrase_scores(phrase: str) -> tuple[tuple[float, float], ...]:
     words = [(UNKNOWN.get(token[0], token[1:]), None) for token in TOKEN.findall(phrase)]
     scores = []

@@ -81,9 +81,8 @@ class _Graph:
         ]
         graph = helper.make_graph(self.nodes, "tagger", inputs, outputs, self.constants)
         operators = [helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)]
-        return bytes(
-            helper.make_model(graph, opset_imports=operators, ir_version=9).SerializeToString()
-        )
+        model = helper.make_model(graph, opset_imports=operators, ir_version=9)
+        return bytes(model.SerializeToString())
 
     def layer(self, name: str, states: str, last: bool) -> str:
         queries = self.node("Gather", states, np.array([0]), axis=1) if last else states
@@ -107,9 +106,8 @@ class _Graph:
 
     def normalize(self, name: str, x: str) -> str:
         scale, shift = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-        return self.node(
-            "LayerNormalization", x, scale, shift, epsilon=self.config["layer_norm_eps"]
-        )
+        epsilon = self.config["layer_norm_eps"]
+        return self.node("LayerNormalization", x, scale, shift, epsilon=epsilon)
 
     def linear(self, name: str, x: str) -> str:
         weight = self.weights[f"{name}.weight"].T

@@ -47,6 +47,6 @@ class Windows:
         for ids in self.encode(texts, False):
             runs = cut(ids, self.size, self.count)
             # A model cannot read nothing, which is what GPT-2's tokenizer can leave of a text.
-            windows += [self.prefix + run + self.suffix or [0] for run in runs]
+            windows += [(self.prefix + run + self.suffix) or [0] for run in runs]
             counts.append(len(runs))
         return windows, counts

@@ -28,9 +28,8 @@ def write_scores(
     test = unseen_test_rows(pd.read_parquet(labelled))
     with tempfile.TemporaryDirectory() as folder:
         assemble(Path(folder, "tagger"), weights=weights)
-        int8, fp32 = (
-            Tagger(TaggerSettings(f"{folder}/tagger", int8=q), "cpu") for q in (True, False)
-        )
+        int8 = Tagger(TaggerSettings(f"{folder}/tagger", int8=True), "cpu")
+        fp32 = Tagger(TaggerSettings(f"{folder}/tagger", int8=False), "cpu")
         scores = int8.probabilities(list(test["text"]))
         tables = {
             "Held-out headlines, dominant emotion": _dominant(test, scores),
@@ -44,8 +43,8 @@ def write_scores(
 
 def unseen_test_rows(rows: pd.DataFrame) -> pd.DataFrame:
     """Leave out those that differ from a training row in punctuation and the like alone."""
-    wording = rows["text"].map(normalize_text)
-    seen = wording.isin(wording[rows["split"] == "train"])
+    normalized = rows["text"].map(normalize_text)
+    seen = normalized.isin(normalized[rows["split"] == "train"])
     return rows[(rows["split"] == "test") & ~seen].reset_index(drop=True)
 
 
@@ -65,11 +64,8 @@ def _dominant(test: pd.DataFrame, scores: Scores) -> Iterator[dict[str, str]]:
     draws = np.random.default_rng(0).integers(len(truth), size=(DRAWS, len(truth)))
     low, high = pd.DataFrame(map(measure, draws)).quantile([0.025, 0.975]).to_dict("records")
     for name, value in measure(np.arange(len(truth))).items():
-        yield {
-            "": name,
-            "Score": f"{value:.3f}",
-            "95% interval": f"{low[name]:.3f} to {high[name]:.3f}",
-        }
+        interval = f"{low[name]:.3f} to {high[name]:.3f}"
+        yield {"": name, "Score": f"{value:.3f}", "95% interval": interval}
 
 
 def _by_source(test: pd.DataFrame, scores: Scores) -> Iterator[dict[str, str]]:

@@ -39,7 +39,7 @@ class EmotionModel(nn.Module):
     def tokenize(self, texts: Iterable[str]) -> Tokens:
         return self.tokenizer(list(texts), truncation=True, max_length=MAX_TOKENS).input_ids
 
-    def on(self, tokens: Tokens, rows: Rows) -> tuple[Tensor, Tensor]:
+    def forward_rows(self, tokens: Tokens, rows: Rows) -> tuple[Tensor, Tensor]:
         device = next(self.parameters()).device
         ids, mask = pad([tokens[row] for row in rows], self.tokenizer.pad_token_id)
         logits, embedding = self(torch.as_tensor(ids).to(device), torch.as_tensor(mask).to(device))
@@ -49,7 +49,8 @@ class EmotionModel(nn.Module):
     def infer(self, tokens: Tokens) -> tuple[Scores, Scores]:
         self.eval()
         batches = budget_batches([len(row) for row in tokens], 1024)
-        outputs = [self.on(tokens, rows) for rows in tqdm(batches, delay=60, mininterval=60)]
+        progress = tqdm(batches, delay=60, mininterval=60)
+        outputs = [self.forward_rows(tokens, rows) for rows in progress]
         order = np.argsort(np.concatenate(batches))
         logits, embeddings = (torch.cat(part).numpy()[order] for part in zip(*outputs, strict=True))
         return logits, embeddings
@@ -57,9 +58,8 @@ class EmotionModel(nn.Module):
 
 def checkpoint_path(output: Path, *inputs: Path) -> Path:
     """Named by the code and the inputs, so that a changed run never resumes an old one's state."""
-    code = source_digest(
-        "corpusprep.emotion.training.teacher", "corpusprep.emotion.training.student"
-    )
+    package = "corpusprep.emotion.training"
+    code = source_digest(f"{package}.teacher", f"{package}.student")
     return output.with_suffix(f".{digest([code, *map(file_digest, inputs)])}.checkpoint")
 
 

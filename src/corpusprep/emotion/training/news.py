@@ -77,7 +77,6 @@ def _splice(headlines: list[str], rng: np.random.Generator) -> list[str]:
     for first, second in rng.integers(len(headlines), size=(SPLICED_HEADLINES, 2)):
         start, end = headlines[first].split(), headlines[second].split()
         share = rng.uniform(0.25, 0.75)
-        spliced.append(
-            " ".join(start[: round(len(start) * share)] + end[round(len(end) * share) :])
-        )
+        words = start[: round(len(start) * share)] + end[round(len(end) * share) :]
+        spliced.append(" ".join(words))
     return spliced

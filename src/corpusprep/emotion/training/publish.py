@@ -1,6 +1,7 @@
 """Calibrating the student, and saving it in the form that ships."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -32,8 +33,8 @@ def publish(labelled: Path, weights: Path, output: Path) -> None:
     tensors["classifier.weight"] *= slopes[:, None]
     tensors["classifier.bias"] = tensors["classifier.bias"] * slopes + intercepts
     shipped = {
-        ("bert" + name.removeprefix("encoder") if name.startswith("encoder.") else name): t.half()
-        for name, t in tensors.items()
+        re.sub(r"^encoder\.", "bert.", name): tensor.half()
+        for name, tensor in tensors.items()
         if not name.startswith("hint.")
     }
     config = {
@@ -58,9 +59,8 @@ def calibrate(rows: pd.DataFrame, logits: Scores) -> tuple[torch.Tensor, torch.T
     fitted = []
     for column, emotion in enumerate(PLUTCHIK):
         known = rows[emotion].notna().to_numpy()
-        line = LogisticRegression().fit(
-            logits[known, column, None], rows[emotion][known], weights[known]
-        )
+        inputs, labels = logits[known, column, None], rows[emotion][known]
+        line = LogisticRegression().fit(inputs, labels, weights[known])
         fitted.append((line.coef_.item(), line.intercept_.item()))
     slopes, intercepts = torch.from_numpy(np.array(fitted, np.float32).T)
     return slopes, intercepts

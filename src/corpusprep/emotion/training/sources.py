@@ -20,6 +20,8 @@ from corpusprep.support.hashing import unit_hash
 Row = dict[str, Any]
 
 HEADLINES = "goodnewseveryone"
+# By the last character of a headline's id. All other headlines are for training.
+HEADLINE_SPLITS = {"0": "test", "1": "test", "2": "test", "3": "valid", "4": "valid"}
 HEADLINE_LABELS = {
     "anger": "anger",
     "annoyance": "anger",
@@ -61,8 +63,8 @@ def read_sources(folder: Path) -> pd.DataFrame:
     rows = pd.DataFrame(
         {"source": name, **row} for name, read in readers.items() for row in read(folder / name)
     )
-    folded = rows["text"].str.lower()
-    leaked = (rows["split"] == "train") & folded.isin(folded[rows["split"] != "train"])
+    lowered = rows["text"].str.lower()
+    leaked = (rows["split"] == "train") & lowered.isin(lowered[rows["split"] != "train"])
     return rows[~leaked].reset_index(drop=True)
 
 
@@ -87,8 +89,7 @@ def validation_sample(rows: pd.DataFrame) -> pd.DataFrame:
 def _headlines(folder: Path) -> Iterator[Row]:
     with (folder / "gne-release-v1.0.tsv").open(encoding="utf-8", newline="") as stream:
         for row in csv.DictReader(stream, delimiter="\t"):
-            last = row["id"][-1]
-            split = "test" if last in "012" else "valid" if last in "34" else "train"
+            split = HEADLINE_SPLITS.get(row["id"][-1], "train")
             dominant = HEADLINE_LABELS[row["dominant_emotion"]]
             secondary = HEADLINE_LABELS.get(row["other_emotions"], "")
             yield {**_row(row["headline"], split, [dominant], [secondary]), "dominant": dominant}
@@ -132,9 +133,12 @@ def _lines(path: Path) -> list[str]:
 
 def _hashed_split(text: str) -> str:
     position = unit_hash(text.lower())
-    return "test" if position < 0.1 else "valid" if position < 0.2 else "train"
+    if position < 0.1:
+        return "test"
+    return "valid" if position < 0.2 else "train"
 
 
 def _row(text: str, split: str, present: Collection[str], unknown: Collection[str] = ()) -> Row:
-    labels = {e: 1.0 if e in present else np.nan if e in unknown else 0.0 for e in PLUTCHIK}
+    values = dict.fromkeys(unknown, np.nan) | dict.fromkeys(present, 1.0)
+    labels = {emotion: values.get(emotion, 0.0) for emotion in PLUTCHIK}
     return {"split": split, "text": text, **labels}

@@ -56,10 +56,10 @@ def train_student(labelled: Path, texts: Path, targets: Path, output: Path, devi
     valid = validation_sample(pd.read_parquet(labelled))
     tokens = student.tokenize(pd.read_parquet(texts)["text"])
 
-    def loss(batch: Rows) -> Tensor:
-        guessed, hinted = student.on(tokens, batch)
+    def loss(rows: Rows) -> Tensor:
+        guessed, hinted = student.forward_rows(tokens, rows)
         distance = nn.functional.mse_loss
-        return distance(guessed, logits[batch]) + HINT_WEIGHT * distance(hinted, embeddings[batch])
+        return distance(guessed, logits[rows]) + HINT_WEIGHT * distance(hinted, embeddings[rows])
 
     checkpoint = loop.checkpoint_path(output, texts, targets)
     loop.train(student, tokens, loss, valid, rates=RATES, epochs=EPOCHS, checkpoint=checkpoint)
@@ -81,8 +81,8 @@ def teach_news(
     logits = (load_file(general)["logits"][pool.index.tolist()] + load_file(news)["logits"]) / 2
     valid, tokens = validation_sample(pd.read_parquet(labelled)), student.tokenize(pool["text"])
 
-    def loss(batch: Rows) -> Tensor:
-        return nn.functional.mse_loss(student.on(tokens, batch)[0], logits[batch])
+    def loss(rows: Rows) -> Tensor:
+        return nn.functional.mse_loss(student.forward_rows(tokens, rows)[0], logits[rows])
 
     saved = loop.checkpoint_path(output, texts, general, news, weights)
     loop.train(student, tokens, loss, valid, rates=NEWS_RATES, epochs=NEWS_EPOCHS, checkpoint=saved)

@@ -21,17 +21,16 @@ def train_on_labels(
     checkpoint: Path,
 ) -> None:
     """One pass over `sample` rows of each source."""
-    rows = pd.read_parquet(labelled)
-    training = balanced_sample(rows[rows["split"] == "train"], sample)
+    table = pd.read_parquet(labelled)
+    training = balanced_sample(table[table["split"] == "train"], sample)
     tokens, offsets = model.tokenize(training["text"]), source_offsets(training)
     labels = torch.tensor(training[list(PLUTCHIK)].to_numpy(np.float32))
 
-    def loss(batch: Rows) -> Tensor:
-        return known_label_loss(model.on(tokens, batch)[0] + offsets[batch], labels[batch])
+    def loss(rows: Rows) -> Tensor:
+        return known_label_loss(model.forward_rows(tokens, rows)[0] + offsets[rows], labels[rows])
 
-    loop.train(
-        model, tokens, loss, validation_sample(rows), rates=rates, epochs=1, checkpoint=checkpoint
-    )
+    valid = validation_sample(table)
+    loop.train(model, tokens, loss, valid, rates=rates, epochs=1, checkpoint=checkpoint)
 
 
 def source_offsets(rows: pd.DataFrame) -> Tensor:

@@ -23,7 +23,7 @@ from corpusprep.support.files import atomic
 
 
 @dataclass(frozen=True)
-class Course:
+class TeacherSettings:
     base: str
     frozen_layers: int
     rates: tuple[float, float]
@@ -32,14 +32,14 @@ class Course:
 
 
 # On headlines each is as good as the other, and their errors differ, so their mean is better.
-COURSES = {
-    "general": Course(
+TEACHERS = {
+    "general": TeacherSettings(
         "sentence-transformers/all-mpnet-base-v2",
         frozen_layers=6,
         rates=(6e-5, 1e-3),
         sample={HEADLINES: 10_000, "goemotions": 9_000, "xed": 7_000, "brighter": 2_300},
     ),
-    "news": Course(
+    "news": TeacherSettings(
         "FacebookAI/roberta-base",
         frozen_layers=4,
         rates=(4e-5, 1e-3),
@@ -50,12 +50,12 @@ COURSES = {
 
 
 class Teacher(loop.EmotionModel):
-    def __init__(self, course: Course) -> None:
+    def __init__(self, settings: TeacherSettings) -> None:
         super().__init__()
-        self.tokenizer = pretrained.load_tokenizer(course.base)
-        encoder = pretrained.load_model(AutoModel, course.base, add_pooling_layer=False)
+        self.tokenizer = pretrained.load_tokenizer(settings.base)
+        encoder = pretrained.load_model(AutoModel, settings.base, add_pooling_layer=False)
         encoder.requires_grad_(False)
-        encoder.encoder.layer[course.frozen_layers :].requires_grad_(True)
+        encoder.encoder.layer[settings.frozen_layers :].requires_grad_(True)
         self.encoder = encoder
         self.head = nn.Linear(encoder.config.hidden_size, len(PLUTCHIK))
 
@@ -73,20 +73,20 @@ class Teacher(loop.EmotionModel):
 
 def train_teacher(labelled: Path, output: Path, device: str, name: str) -> None:
     torch.manual_seed(0)
-    course, checkpoint = COURSES[name], loop.checkpoint_path(output, labelled)
-    teacher = Teacher(course).to(choose_device(device))
-    train_on_labels(teacher, labelled, course.sample, course.rates, checkpoint)
+    settings, checkpoint = TEACHERS[name], loop.checkpoint_path(output, labelled)
+    teacher = Teacher(settings).to(choose_device(device))
+    train_on_labels(teacher, labelled, settings.sample, settings.rates, checkpoint)
     with atomic(output) as partial:
         save_model(teacher, str(partial))
 
 
 def label_texts(weights: Path, texts: Path, output: Path, device: str, name: str) -> None:
-    """Save a teacher's logits and embedding for each text that its course covers."""
-    course = COURSES[name]
-    teacher = Teacher(course)
+    """Save a teacher's logits and embedding for each text that it labels."""
+    settings = TEACHERS[name]
+    teacher = Teacher(settings)
     load_model(teacher, weights)
     pool = pd.read_parquet(texts)
-    tokens = teacher.tokenize(pool["text"][pool["news"]] if course.news_only else pool["text"])
+    tokens = teacher.tokenize(pool["text"][pool["news"]] if settings.news_only else pool["text"])
     logits, embeddings = teacher.to(choose_device(device)).infer(tokens)
     with atomic(output) as partial:
         save_file({"logits": logits, "embeddings": embeddings.astype(np.float16)}, partial)
