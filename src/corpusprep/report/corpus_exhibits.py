@@ -1,7 +1,7 @@
 """What a corpus is like, label by label."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -51,10 +51,10 @@ def _statistics(corpus: SavedCorpus, labels: list[str]) -> Table:
         for column, value, part in parts
     ]
     frame = pd.DataFrame(rows).round({"Words": 0}).astype({"Words": int})
-    sample = f" From a sample of {len(docs):,} of {corpus.rows:,} rows." * (len(docs) < corpus.rows)
-    return Table(
-        f"statistics-{corpus.name}", "Statistics", frame, f"Counts, and means per text.{sample}"
-    )
+    note = "Counts, and means per text."
+    if len(docs) < corpus.rows:
+        note += f" From a sample of {len(docs):,} of {corpus.rows:,} rows."
+    return Table(f"statistics-{corpus.name}", "Statistics", frame, note)
 
 
 def _emotions(name: str, docs: pd.DataFrame) -> Iterator[Table | Picture]:
@@ -69,10 +69,10 @@ def _emotions(name: str, docs: pd.DataFrame) -> Iterator[Table | Picture]:
             ax.bar(np.arange(len(shares)) - 0.4 + (i + 0.5) * width, 100 * shares[label], width)
             for i, label in enumerate(shares)
         ]
-        effect = (
-            f", Cramér's V {association(counts.to_numpy()):.2f}" if min(counts.shape) > 1 else ""
-        )
-        ax.set(title=scheme.capitalize() + effect, ylabel="% of the label's texts")
+        title = scheme.capitalize()
+        if min(counts.shape) > 1:
+            title += f", Cramér's V {association(counts.to_numpy()):.2f}"
+        ax.set(title=title, ylabel="% of the label's texts")
         ax.set_xticks(range(len(shares)), shares.index, rotation=30, ha="right")
         tables.append(shares.set_axis([f"{scheme}: {emotion}" for emotion in shares.index]))
     axes[-1].legend(bars, list(shares), fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
@@ -111,24 +111,23 @@ def _words(name: str, docs: pd.DataFrame) -> Iterator[Table | Picture]:
             max_words=50,
             background_color="white",
             random_state=0,
-            color_func=lambda *_, colour=colour, **__: colour,
+            color_func=_one_colour(colour),
         )
         ax.imshow(cloud.generate_from_frequencies(top).to_array(), interpolation="none")
         ax.set_title(label)
         ax.set_axis_off()
-    yield Picture.of(
-        f"clouds-{name}", "Word clouds", figure, "Sized by the number of texts with the word."
-    )
+    note = "Sized by the number of texts with the word."
+    yield Picture.of(f"clouds-{name}", "Word clouds", figure, note)
     columns = {
         label: pd.Series([f"{w} ({n:,})" for w, n in top.items()][:TOP_WORDS])
         for label, top in counts.items()
     }
-    yield Table(
-        f"words-{name}",
-        "Top words",
-        pd.DataFrame(columns),
-        "Texts with each word, stop words aside.",
-    )
+    note = "Texts with each word, stop words aside."
+    yield Table(f"words-{name}", "Top words", pd.DataFrame(columns), note)
+
+
+def _one_colour(colour: str) -> Callable[..., str]:
+    return lambda *args, **kwargs: colour
 
 
 def still_views(name: str, points: list[dict[str, Any]]) -> Iterator[Picture]:
@@ -136,7 +135,8 @@ def still_views(name: str, points: list[dict[str, Any]]) -> Iterator[Picture]:
     frame = pd.DataFrame(points)
     labels = dict.fromkeys([frame["label"].min(), frame["label"].max()])
     limits = {f"{axis}lim": (frame[axis].min() - 0.1, frame[axis].max() + 0.1) for axis in "xyz"}
-    for scheme in (scheme for scheme in ("ekman", "plutchik") if frame[scheme].any()):
+    schemes = [scheme for scheme in ("ekman", "plutchik") if frame[scheme].any()]
+    for scheme in schemes:
         figure, dots = Figure((4.5 * len(labels), 4.5)), {}
         for place, label in enumerate(labels, 1):
             ax = figure.add_subplot(1, len(labels), place, projection="3d", title=label, **limits)

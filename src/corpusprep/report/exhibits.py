@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,22 +58,15 @@ class Table:
     def save(self, folder: Path) -> None:
         header = [str(name) for name in self.frame.columns]
         columns = [pa.array(self.frame.iloc[:, index]) for index in range(len(header))]
-        write_csv(
-            [pa.table(columns, names=header)], folder / "tables" / f"{self.name}.csv", "utf-8-sig"
-        )
+        table = pa.table(columns, names=header)
+        write_csv([table], folder / "tables" / f"{self.name}.csv", "utf-8-sig")
         # pandas' own escaping lets < > and a leading [ through.
         head, *body = (
             " & ".join(printable(cell).translate(LATEX) for cell in row) + r" \\"
             for row in [header, *self.cells]
         )
-        lines = [
-            rf"\begin{{tabular}}{{{'l' * len(header)}}}",
-            r"\toprule",
-            head,
-            r"\midrule",
-            *body,
-        ]
-        latex = "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+        begin, end = r"\begin{tabular}{" + "l" * len(header) + "}", r"\end{tabular}"
+        latex = "\n".join([begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", end, ""])
         (folder / "tables" / f"{self.name}.tex").write_text(latex, "utf-8")
 
 
@@ -102,7 +96,7 @@ def panels(
 ) -> tuple[Figure, list[Any]]:
     """A figure with `count` sets of axes, in inches."""
     columns = min(count, columns)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = Figure((width * columns, height * rows), layout="tight")
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
@@ -115,10 +109,6 @@ def printable(text: str) -> str:
 def _spell(cell: Any) -> str:
     if pd.isna(cell):
         return ""
-    return (
-        f"{cell:.3f}"
-        if isinstance(cell, float)
-        else f"{cell:,}"
-        if type(cell) is int
-        else str(cell)
-    )
+    if isinstance(cell, float):
+        return f"{cell:.3f}"
+    return f"{cell:,}" if type(cell) is int else str(cell)

@@ -11,16 +11,12 @@ from corpusprep.report.results import SavedCorpus
 
 def provenance(folder: Path, corpora: Sequence[SavedCorpus]) -> Iterator[Table]:
     inputs = [
-        {"SavedCorpus": corpus.name, "Rows": corpus.rows, "Input": name, "Hash": value}
+        {"Corpus": corpus.name, "Rows": corpus.rows, "Input": name, "Hash": value}
         for corpus in corpora
         for name, value in corpus.provenance["inputs"].items()
     ]
-    yield Table(
-        "inputs",
-        "Inputs",
-        pd.DataFrame(inputs),
-        "A file's SHA-256; for a folder, a digest of its files' hashes.",
-    )
+    note = "A file's SHA-256; for a folder, a digest of its files' hashes."
+    yield Table("inputs", "Inputs", pd.DataFrame(inputs), note)
 
     first = corpora[0].provenance
     versions = first["versions"] | {
@@ -33,16 +29,8 @@ def provenance(folder: Path, corpora: Sequence[SavedCorpus]) -> Iterator[Table]:
         jobs = [pd.read_csv(path, sep="\t", na_values="-") for path in stage.rglob("*.tsv")]
         if jobs:
             times = pd.concat(jobs)
-            peak = round(times["max_rss"].fillna(0).max())
-            stages.append(
-                {
-                    "Stage": stage.name,
-                    "Jobs": len(jobs),
-                    "Seconds": round(times["s"].sum()),
-                    "Peak memory, MB": peak,
-                }
-            )
+            seconds, peak = round(times["s"].sum()), round(times["max_rss"].fillna(0).max())
+            stages.append((stage.name, len(jobs), seconds, peak))
     if stages:
-        yield Table(
-            "stages", "Time per stage", pd.DataFrame(stages), "Summed over each job's latest run."
-        )
+        frame = pd.DataFrame(stages, columns=["Stage", "Jobs", "Seconds", "Peak memory, MB"])
+        yield Table("stages", "Time per stage", frame, "Summed over each job's latest run.")
