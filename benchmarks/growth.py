@@ -11,7 +11,7 @@ from benchmarks import samples
 from benchmarks.timing import print_header, print_row, process, seconds
 from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
-from corpusprep.detectors.settings import BASELINES, BRANCHES
+from corpusprep.detectors.registry import MODELS
 
 ROWS = 3_000
 WRITERS = {
@@ -25,7 +25,11 @@ WRITERS = {
 # The networks are cut down, so that all around them shows.
 SMALL = {"train": "posts", "seeds": 1, "epochs": 1, "layers": 1, "trainable": "none"}
 EXPERIMENTS = {
-    "models": {**SMALL, "model": [*BRANCHES, *BASELINES], "max_tokens": 32},
+    "models": {
+        **SMALL,
+        "model": [name for name in MODELS if not MODELS[name].by_length],
+        "max_tokens": 32,
+    },
     "emotion": {**SMALL, "model": "cnn", "aux": ["ekman", "plutchik"], "max_tokens": 32},
 }
 

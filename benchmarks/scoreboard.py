@@ -3,8 +3,8 @@
 import re
 
 import pandas as pd
-
 from corpusprep.detectors.settings import BASELINES
+
 from corpusprep.emotion.training.card import markdown
 from corpusprep.experiments.comparisons import BEST, QUESTIONS
 from corpusprep.report.results import setting_name

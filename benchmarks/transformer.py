@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import transformers
+from corpusprep.experiments.fitted import fit
+from corpusprep.experiments.recipe import learn_recipe
 
 import corpusprep
 from benchmarks import samples
@@ -17,8 +19,6 @@ from benchmarks.tagger import at_best_batch_size
 from benchmarks.timing import print_comparison, print_comparison_header, seconds
 from corpusprep.curation.splits import Fold
 from corpusprep.detectors.saved import save
-from corpusprep.experiments.fitted import fit
-from corpusprep.experiments.recipe import learn_recipe
 from corpusprep.detectors.variant import resolve
 from corpusprep.features.texts import Texts
 from corpusprep.support.bundle import MINILM

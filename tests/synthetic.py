@@ -7,8 +7,16 @@ import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModelForSequenceClassification, PreTrainedTokenizerFast
 
+from corpusprep.detectors.estimators import TrainingData
+from corpusprep.detectors.network import Network, Shape
+from corpusprep.detectors.registry import MODELS
+from corpusprep.detectors.variant import resolve
 from corpusprep.emotion.labels import PLUTCHIK
+from corpusprep.features.backbone import Subwords
+from corpusprep.features.frozen import FrozenLayers
+from corpusprep.features.inputs import Inputs
 
+NETWORKS = [name for name, entry in MODELS.items() if entry.is_network and not entry.by_length]
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprst" for vowel in "aeiou"]
 WORDS = [first + second for first in SYLLABLES for second in SYLLABLES]
 SPECIALS = ["[UNK]", "[PAD]", "[CLS]", "[SEP]"]
@@ -72,3 +80,28 @@ def save_classifier(folder, kind="bert", labels=PLUTCHIK, independent=True, **si
     else:
         AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
     return str(folder)
+
+
+def network_and_data(model, backbone, rows, device="cpu", trainable=2):
+    """A separable task with every loss: the label, an auxiliary task and an adversary.
+
+    Also returns the test rows and their labels.
+    """
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=rows)
+    sample = [" ".join([WORDS[y], *rng.choice(WORDS[2:60], rng.integers(4, 9))]) for y in labels]
+    variant = resolve(
+        {"model": model, "backbone": backbone, "trainable": trainable, "learning_rate": 2e-3}
+        | {"test": "other", "adapt": True, "adversary_weight": 0.1}
+        | {"aux": "ekman", "aux_weight": 0.2}
+    )
+    tokens, frozen = Subwords(backbone, 32)(sample), None
+    if variant.backbone and trainable != "all":
+        frozen = FrozenLayers(variant.backbone_settings).states(tokens, device)
+    inputs = Inputs(tokens, np.zeros((rows, 1), np.float32), frozen)
+    torch.manual_seed(0)
+    network = Network(variant, Shape(2, words=4_000, features=1, aux_classes=2)).to(device)
+    train, valid, target, test = np.split(np.arange(rows), np.array([7, 8, 10]) * rows // 12)
+    aux = np.eye(2, dtype=np.float32)[labels]
+    data = TrainingData(inputs, 2, train, labels[train], valid, labels[valid], target, aux)
+    return network, data, (test, labels[test])

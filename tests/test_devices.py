@@ -7,17 +7,14 @@ import pytest
 import torch
 from helpers import pretend_command
 from safetensors.torch import load_file, save_file
-from synthetic import WORDS, texts
+from synthetic import NETWORKS, network_and_data, texts
 
 from corpusprep import InputError, TaggerSettings
 from corpusprep.detectors import trainer
-from corpusprep.detectors.backbone import Subwords
-from corpusprep.detectors.network import Network, Shape
-from corpusprep.detectors.settings import BRANCHES, WITH_BACKBONE, Settings
+from corpusprep.detectors.registry import MODELS
 from corpusprep.emotion import classifier
 from corpusprep.emotion.tagger import Tagger
-from corpusprep.features.frozen import FrozenLayers
-from corpusprep.features.inputs import Inputs
+from corpusprep.features.backbone import Subwords
 from corpusprep.runner.gpus import usable_cards
 from corpusprep.support import devices
 
@@ -78,32 +75,10 @@ def test_the_core_count_keeps_to_the_quota_and_the_jobs_share(monkeypatch, share
     assert devices.core_count() == cores
 
 
-def every_loss(tiny_model, model, kind="bert", trainable=2):
-    """A detector and a task with the label, an auxiliary task and an adversary."""
-    rng = np.random.default_rng(0)
-    labels = rng.integers(2, size=200)
-    sample = [" ".join([WORDS[label], *rng.choice(WORDS[2:60], 4 + label)]) for label in labels]
-    tokens = Subwords(tiny_model(kind), 32)(sample)
-    backbone = tiny_model(kind) if model in WITH_BACKBONE else None
-    weights = {"aux_weight": 0.2, "adversary_weight": 0.1, "learning_rate": 2e-3}
-    settings = Settings(
-        model=model, backbone=backbone, trainable=trainable, routing=3, adapt=True, **weights
-    )
-    frozen = (
-        FrozenLayers(settings, "cpu").states(tokens) if backbone and trainable != "all" else None
-    )
-    inputs = Inputs(tokens, np.zeros((200, 1), np.float32), frozen)
-    torch.manual_seed(0)
-    detector = Network(settings, Shape(2, words=4_000, features=1, aux_classes=2))
-    train, valid, target = np.split(np.arange(200), [130, 170])
-    aux = np.eye(2, dtype=np.float32)[labels]
-    return detector, trainer.Task(inputs, train, labels[train], valid, labels[valid], target, aux)
-
-
 # `han` counts its sentences, which takes values, and the meta device holds none.
-@pytest.mark.parametrize("model", [model for model in BRANCHES if model != "han"])
+@pytest.mark.parametrize("model", [model for model in NETWORKS if model != "han"])
 def test_no_tensor_of_a_loss_is_left_on_the_cpu(tiny_model, model, monkeypatch):
-    detector, task = every_loss(tiny_model, model)
+    detector, task, _ = network_and_data(model, tiny_model(), 200)
     # transformers looks at a mask's values to see if it can be dropped, unless it is being traced.
     monkeypatch.setattr("transformers.masking_utils.is_tracing", lambda *_: True)
     training = trainer._Trainer(detector.to("meta"), task)
@@ -120,13 +95,13 @@ def test_no_tensor_of_a_loss_is_left_on_the_cpu(tiny_model, model, monkeypatch):
 @pytest.mark.parametrize(
     ("model", "kind", "mixed"),
     [
-        *((model, "bert", True) for model in BRANCHES if model in WITH_BACKBONE),
+        *((model, "bert", True) for model in NETWORKS if "states" in MODELS[model].featurizers),
         ("transformer", "roberta", True),
         ("transformer", "deberta", False),
     ],
 )
 def test_a_step_in_bfloat16_is_near_the_exact_one(tiny_model, model, kind, mixed, monkeypatch):
-    detector, task = every_loss(tiny_model, model, kind, "all")
+    detector, task, _ = network_and_data(model, tiny_model(kind), 200, trainable="all")
     monkeypatch.setattr(trainer, "has_bfloat16", lambda device: True)
     training = trainer._Trainer(detector, task)
     assert training.mixed == mixed

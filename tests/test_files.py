@@ -106,6 +106,6 @@ def test_fits_are_cached_under_the_code_that_trains_them_and_no_other(tmp_path):
         return subprocess.check_output([COMMAND[0], "-c", script], text=True).strip()
 
     plain = source_digest("corpusprep.experiments.job", without=NOT_TRAINING)
-    assert after_editing("errors.py", "corpora/dates.py", "annotators/emotion/tagger.py") == plain
-    digests = [after_editing(name) for name in ("detectors/capsules.py", "experiments/folds.py")]
+    assert after_editing("support/errors.py", "corpora/dates.py", "emotion/tagger.py") == plain
+    digests = [after_editing(name) for name in ("detectors/trainer.py", "curation/splits.py")]
     assert len({plain, *digests}) == 3

@@ -6,24 +6,36 @@ import sys
 
 import pytest
 
-from corpusprep.support.bundle import PACKAGE
+import corpusprep
+from corpusprep.support.bundle import PACKAGE, ROOT
 
-ORDER = ["corpora", "annotators", "annotation", "detectors", "experiments", "evaluation", "report"]
-ORDER += ["distillation", "config", "starter", "workflow", "cli", "__main__", "__init__"]
+ORDER = ["support", "corpora", "emotion", "annotation", "curation", "features", "detectors"]
+ORDER += ["experiments", "report", "emotion/training", "config", "api", "runner", "cli"]
+ORDER += ["__main__", "__init__"]
 
 
-def rank(name):
-    return ORDER.index(name) if name in ORDER else -1  # the rest are helpers, below everything
+def rank(module):
+    path = module.replace(".", "/") + "/"
+    return max(index for index, layer in enumerate(ORDER) if path.startswith(f"{layer}/"))
 
 
 def test_no_module_imports_from_a_later_stage():
     edges = {
-        (path.relative_to(PACKAGE).with_suffix("").parts[0], imported)
+        (str(path.relative_to(PACKAGE).with_suffix("")), imported)
         for path in PACKAGE.rglob("*.py")
-        for imported in re.findall(r"from corpusprep(?:\.| import )(\w+)", path.read_text())
+        for imported in re.findall(r"from corpusprep(?:\.| import )([\w.]+)", path.read_text())
     }
-    assert ("report", "evaluation") in edges
+    assert ("report/page", "support.files") in edges
     assert [edge for edge in edges if rank(edge[1]) > rank(edge[0])] == []
+
+
+def test_no_package_has_the_name_of_a_public_function():
+    assert {path.stem for path in PACKAGE.iterdir()} & set(corpusprep.__all__) == set()
+
+
+def test_the_tests_take_nothing_from_the_benchmarks():
+    imports = re.compile(r"(?m)^\s*(from|import) benchmarks")
+    assert [p for p in (ROOT / "tests").rglob("*.py") if imports.search(p.read_text())] == []
 
 
 @pytest.mark.parametrize(
@@ -32,9 +44,11 @@ def test_no_module_imports_from_a_later_stage():
         ("import corpusprep.cli", ["numpy", "pyarrow", "pydantic", "snakemake"]),
         (
             "import corpusprep.emotion.tagger, corpusprep.emotion.classifier,"
-            " corpusprep.detectors.trainer, corpusprep.detectors.backbone",
-            ["snakemake", "textblob", "contractions", "onnxruntime"],
+            " corpusprep.detectors.trainer, corpusprep.features.backbone",
+            ["snakemake", "textblob", "contractions", "onnxruntime", "pydantic"],
         ),
+        ("import corpusprep.config", ["pandas", "sklearn", "torch"]),
+        ("import corpusprep.api, corpusprep.detectors.saved", ["snakemake", "textblob", "torch"]),
         (
             "from corpusprep.emotion.tagger import Tagger;"
             " Tagger(device='cpu').probabilities(['a'])",

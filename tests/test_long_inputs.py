@@ -24,7 +24,7 @@ from corpusprep.annotation.normalize import LINK, normalize_text
 from corpusprep.corpora.source import fold_case
 from corpusprep.corpora.tables import workbook
 from corpusprep.curation.duplicates import duplicate_clusters
-from corpusprep.curation.junk import is_boilerplate
+from corpusprep.curation.junk import body_hashes
 from corpusprep.support.errors import InputError
 from corpusprep.support.nfkc import nfkc
 
@@ -119,8 +119,8 @@ def test_any_long_repeat(seed):
         assert normalize_text(row["text_norm"]) == row["text_norm"]
         assert row["n_words"] == len(row["text_norm"].split())
         assert LINK.sub("URL", f"{text} https://t.co/a").endswith(" URL")
-        assert not is_boilerplate(pd.Series([text, "other"])).any()
-        texts = pa.chunked_array([[row["text_norm"], row["text_norm"], "other"]])
+        assert len(set(body_hashes([text, "other"]))) == 2
+        texts = pd.Series([row["text_norm"], row["text_norm"], "other"])
         assert list(duplicate_clusters(texts)) == [0, 0, 1]
 
     in_time(check)

@@ -18,11 +18,11 @@ from transformers import AutoModel, BertweetTokenizer, pipeline
 
 import corpusprep
 from corpusprep import InputError, TaggerSettings
-from corpusprep.detectors.backbone import Subwords
 from corpusprep.detectors.saved import save
-from corpusprep.detectors.settings import Settings
 from corpusprep.emotion.tagger import Tagger
+from corpusprep.features.backbone import Subwords
 from corpusprep.features.frozen import FrozenLayers
+from corpusprep.features.inputs import BackboneSettings
 from corpusprep.support import hub, pretrained
 from corpusprep.support.bundle import MINILM, MINILM_REVISION
 
@@ -62,11 +62,9 @@ def tag(model, lines=("baba dede", "gigi")):
 
 
 def states(model, cache=None, **settings):
-    settings = Settings(
-        model="dcnn_capsnet", backbone=str(model), **{"trainable": "none", **settings}
-    )
+    settings = BackboneSettings(str(model), **settings)
     tokens = Subwords(str(model), 64)(texts(3, 9))
-    return np.concatenate(FrozenLayers(settings, "cpu").states(tokens, cache))
+    return np.concatenate(FrozenLayers(settings).states(tokens, "cpu", cache))
 
 
 def test_when_main_moves_caches_follow_and_a_saved_detector_does_not(model, publish, tmp_path):

@@ -13,8 +13,9 @@ from helpers import ROOT, corpusprep, posts
 
 import corpusprep as api
 from corpusprep.annotation import local
+from corpusprep.annotation.annotators import annotate_shard
 from corpusprep.annotation.reading import save_records
-from corpusprep.annotation.text import BUILT_IN, annotate_shard
+from corpusprep.annotation.steps import STEPS, Step
 from corpusprep.annotation.work import Shard, WorkFolder
 from corpusprep.cli import main
 from corpusprep.corpora import rows
@@ -35,7 +36,7 @@ def test_all_three_agree(demo, tmp_path):
     pd.testing.assert_frame_equal(api.annotate(pd.read_csv(STATEMENTS)), pd.read_parquet(workflow))
     assert os.listdir(tmp_path) == ["a.parquet"]
     provenance = read_provenance(workflow)
-    assert (provenance["format_version"], provenance["tagger"]["model"]) == (1, "corpusprep")
+    assert (provenance["format_version"], provenance["tagger"]["model"]) == (2, "corpusprep")
     assert len(provenance["inputs"]["statements.csv"]) == 64
 
 
@@ -50,11 +51,11 @@ def test_row_groups_shards_and_cores_change_nothing(tmp_path, monkeypatch):
     assert pq.read_metadata(tmp_path / "cut.parquet").num_row_groups == 14
     pd.testing.assert_frame_equal(whole, cut, atol=1e-3)
     assert list(whole["duplicate_of"][200:]) == list(whole["id"][:30])
-    assert list(whole["split"][200:]) == list(whole["split"][:30])
+    assert list(whole["cv_fold"][200:]) == list(whole["cv_fold"][:30])
 
 
-def test_splits_are_70_10_20_keep_groups_whole_and_ignore_new_rows():
-    frame = posts(3_000).assign(group=lambda f: f.index // 2)
+def test_without_labels_splits_are_70_10_20_keep_groups_whole_and_ignore_new_rows():
+    frame = posts(3_000).drop(columns="label").assign(group=lambda f: f.index // 2)
     result = api.annotate(frame, emotion=False)
     shares = result["split"].value_counts(normalize=True).to_dict()
     assert shares == pytest.approx({"train": 0.7, "valid": 0.1, "test": 0.2}, abs=0.03)
@@ -150,6 +151,6 @@ def test_a_users_annotator_is_checked(tmp_path, columns, message):
     )
     work = WorkFolder(tmp_path)
     save_records(Source(STATEMENTS), work.records)
-    annotate_shard(work, "normalize", BUILT_IN["normalize"], Shard())
+    annotate_shard(work, STEPS[0], Shard())
     with pytest.raises(api.InputError, match=message):
-        annotate_shard(work, "mine", f"{tmp_path}/mine.py:f", Shard())
+        annotate_shard(work, Step("mine", f"{tmp_path}/mine.py:f"), Shard())

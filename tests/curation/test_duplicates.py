@@ -1,13 +1,16 @@
 import pandas as pd
-import pyarrow as pa
 from synthetic import WORDS, texts
 
 from corpusprep.curation.duplicates import duplicate_clusters
-from corpusprep.curation.junk import is_boilerplate
+from corpusprep.curation.junk import body_hashes, junk_reasons
 
 
 def clusters(strings):
-    return duplicate_clusters(pa.chunked_array([strings])).tolist()
+    return duplicate_clusters(pd.Series(strings)).tolist()
+
+
+def is_boilerplate(strings):
+    return junk_reasons(pd.Series(body_hashes(strings))) == "boilerplate"
 
 
 def test_the_threshold_is_a_shingle_jaccard_of_four_fifths():

@@ -11,17 +11,17 @@ KNOWN = pd.DataFrame(
     {
         "speaker": ["Mayor", "mayor ", "mayor", "clerk", None],
         "label": ["fake", "fake", "real", "real", "fake"],
-        "fold": [0, 1, 1, 2, 0],
+        "part": [0, 1, 1, 2, 0],
     }
 )
 
 
 def speaker_history(known, rows, labels):
-    return History([known[:2], known[2:]]).shares(rows, labels)
+    return History(known).shares(rows, labels)
 
 
 def test_a_new_row_sees_every_fold_and_a_stranger_nothing():
-    rows = pd.DataFrame({"speaker": ["MAYOR", "clerk", "stranger", None], "fold": -1})
+    rows = pd.DataFrame({"speaker": ["MAYOR", "clerk", "stranger", None], "part": -1})
     assert speaker_history(KNOWN, rows, LABELS)[:, 0] == pytest.approx([3 / 5, 1 / 3, 0.5, 0.5])
 
 
@@ -36,7 +36,7 @@ def test_with_dates_only_earlier_rows_count():
     assert speaker_history(known, known, LABELS)[:, 0] == pytest.approx(
         [0.5, 2 / 3, 2 / 3, 0.5, 0.5]
     )
-    undated = pd.DataFrame({"speaker": ["mayor"], "fold": -1})
+    undated = pd.DataFrame({"speaker": ["mayor"], "part": -1})
     assert speaker_history(known, undated, LABELS)[0, 0] == pytest.approx(3 / 5)
 
 
@@ -46,7 +46,8 @@ def test_changing_held_out_labels_changes_no_feature(dated):
     if dated:
         frame["date"] = pd.date_range("2020-01-01", periods=120)
     before = corpusprep.annotate(frame, emotion=False)
-    frame.loc[before["split"] != "train", "label"] = "something else"
+    frame["split"] = before["split"]
+    frame.loc[frame["split"] != "train", "label"] = "something else"
     after = corpusprep.annotate(frame, emotion=False)
     assert before["history_fake"].nunique() > 5
-    pd.testing.assert_frame_equal(before.drop(columns="label"), after.drop(columns="label"))
+    pd.testing.assert_frame_equal(before.filter(like="history"), after.filter(like="history"))

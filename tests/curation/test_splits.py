@@ -1,16 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import documents, posts
+from helpers import documents, posts, variant_on
 
-from corpusprep.curation.splits import make_folds
-from corpusprep.detectors.variant import resolve
+from corpusprep.experiments.documents import checked_folds
 from corpusprep.support.errors import InputError
 
 
 def folds(docs, seed=0, **settings):
-    across = {"test": "b"} if docs["target"].any() else {}
-    return make_folds(docs, resolve({"train": "a", **across, **settings}), seed)
+    return checked_folds(docs, variant_on(docs, **settings).design, seed)
 
 
 def ids(docs, rows):
@@ -97,7 +95,7 @@ def test_what_cannot_be_scored_is_explained():
         folds(documents(posts(), posts(seed=1).assign(label="rumour")))
     with pytest.raises(InputError, match="0 test rows"):
         folds(documents(posts().assign(split="train")))
-    with pytest.raises(InputError, match="with 1 labels"):
+    with pytest.raises(InputError, match="needs two labels"):
         folds(documents(pd.DataFrame({"text": list("abcdefghij"), "label": "fake"})))
 
 
@@ -129,4 +127,4 @@ def test_texts_that_normalize_to_nothing_are_not_duplicates_of_each_other():
     frame.loc[[0, 1, 55], "text"] = ["😡", "2020", "https://example.org"]
     frame.loc[45, "text"] = frame["text"][56]
     (fold,) = folds(documents(frame))
-    assert (len(fold.train), len(fold.valid), fold.left_out["left_out_no_split"]) == (40, 9, 1)
+    assert (len(fold.train), len(fold.valid), fold.left_out["no_split"]) == (40, 9, 1)

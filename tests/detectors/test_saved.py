@@ -33,7 +33,7 @@ def test_it_holds_json_and_plain_arrays_alone(saved):
 
 @pytest.mark.parametrize(
     "key",
-    ["recipe", "shape", "shape.words", "recipe.classes", "recipe.idf", "recipe.variant.blend"],
+    ["featurizers", "shape", "shape.words", "classes", "featurizers.terms.idf", "variant.blend"],
 )
 def test_a_lost_key_is_named(folder, key):
     holder = described = json.loads((folder / "detector.json").read_text())

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
 
+from corpusprep.detectors.variant import resolve
 from corpusprep.experiments.bootstrap import holm, paired_bootstrap, tally_scores
 from corpusprep.experiments.comparisons import compare_all, rank_variants
 from corpusprep.experiments.metrics import positive_class, scores
-from corpusprep.detectors.variant import resolve
 
 LABELS = np.resize(["fake", "real"], 400)
 

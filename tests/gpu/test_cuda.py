@@ -3,16 +3,11 @@
 import numpy as np
 import pytest
 import torch
-from synthetic import SHIPPED_SIZE, WORDS, save_classifier, texts
+from synthetic import NETWORKS, SHIPPED_SIZE, network_and_data, save_classifier, texts
 
-from corpusprep.detectors.backbone import Subwords
-from corpusprep.detectors.network import Network, Shape
-from corpusprep.detectors.settings import BRANCHES, WITH_BACKBONE, Settings
-from corpusprep.detectors.trainer import Task, train
+from corpusprep.detectors.trainer import train
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.emotion.tagger import Tagger
-from corpusprep.features.frozen import FrozenLayers
-from corpusprep.features.inputs import Inputs
 from corpusprep.support.devices import choose_device
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU")
@@ -48,22 +43,8 @@ def test_a_full_card_gets_smaller_batches(settings):
     assert tagger.runtime.budget < budget
 
 
-@pytest.mark.parametrize("model", BRANCHES)
+@pytest.mark.parametrize("model", NETWORKS)
 def test_every_model_learns_in_mixed_precision(tiny_model, model):
-    rng = np.random.default_rng(0)
-    labels = rng.integers(2, size=600)
-    sample = [
-        " ".join([WORDS[label], *rng.choice(WORDS[2:60], rng.integers(4, 9))]) for label in labels
-    ]
-    tokens = Subwords(tiny_model(), 32)(sample)
-    backbone = tiny_model() if model in WITH_BACKBONE else None
-    weights = {"aux_weight": 0.2, "adversary_weight": 0.1, "learning_rate": 2e-3}
-    chosen = Settings(model=model, backbone=backbone, trainable=2, routing=3, adapt=True, **weights)
-    frozen = FrozenLayers(chosen, "cuda").states(tokens) if backbone else None
-    inputs = Inputs(tokens, np.zeros((600, 1), np.float32), frozen)
-    torch.manual_seed(0)
-    detector = Network(chosen, Shape(2, words=4_000, features=1, aux_classes=2)).to("cuda")
-    training, valid, target, test = np.split(np.arange(600), [350, 400, 500])
-    aux = np.eye(2, dtype=np.float32)[labels]
-    train(detector, Task(inputs, training, labels[training], valid, labels[valid], target, aux), 0)
-    assert (detector.probabilities(inputs, test).argmax(axis=1) == labels[test]).mean() > 0.9
+    network, data, (test, labels) = network_and_data(model, tiny_model(), 600, "cuda")
+    train(network, data, 0)
+    assert (network.probabilities(data.inputs, test).argmax(axis=1) == labels).mean() > 0.9

@@ -48,9 +48,7 @@ def test_a_corpus_is_audited_and_is_read_as_input(project, tmp_path):
     assert (result["rows"], result["labels"]) == (200, {"fake": 100, "real": 100})
     assert main(["annotate", str(path), "-o", str(tmp_path / "a.parquet"), "--no-emotion"]) == 0
     then, now = pd.read_parquet(path), pd.read_parquet(tmp_path / "a.parquet")
-    pd.testing.assert_frame_equal(
-        now[now.columns.intersection(then.columns)], then, check_like=True
-    )
+    pd.testing.assert_frame_equal(now[then.columns], then)
 
 
 def test_the_config_plans_the_same_variants(project, monkeypatch):

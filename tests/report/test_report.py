@@ -14,8 +14,8 @@ from helpers import posts
 from corpusprep.cli import main
 from corpusprep.corpora.write import write_csv
 from corpusprep.curation.audit import write_audit
-from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.detectors.variant import resolve
+from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.report.answers import answers, difference, verdict
 from corpusprep.report.exhibits import Table
 from corpusprep.report.page import write_report

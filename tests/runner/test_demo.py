@@ -8,7 +8,7 @@ from helpers import ROOT, corpusprep
 from sklearn.metrics import accuracy_score
 
 import corpusprep as api
-from corpusprep.detectors.settings import MODELS
+from corpusprep.detectors.registry import MODELS
 
 METRICS = "experiment variant train test protocol model backbone aux adapt seed n_test accuracy"
 METRICS += " precision recall f1 macro_f1 majority_accuracy aux_weight routing"
@@ -18,7 +18,14 @@ CORPORA = {"statements": {}, "articles": {"text": ["title", "body"]}}
 def test_it_touches_every_family_and_its_metrics_follow_from_its_predictions(demo):
     metrics = pd.read_csv(demo / "metrics.csv")
     assert list(metrics.columns[:19]) == METRICS.split()
-    assert set(MODELS) - set(metrics["model"]) == {"dcnn_capsnet", "mlp_capsnet"}  # as xcapsnet
+    assert {MODELS[name].featurizers for name in metrics["model"]} >= {
+        (),
+        ("terms",),
+        ("words",),
+        ("sentences",),
+        ("states",),
+        MODELS["xcapsnet"].featurizers,
+    }
     for row in metrics.itertuples():
         saved = pd.read_parquet(demo / "predictions" / f"{row.experiment}.parquet")
         saved = saved[(saved["variant"] == row.variant) & (saved["seed"] == row.seed)]

@@ -137,12 +137,12 @@ def test_an_edit_to_a_steps_code_reruns_that_step_and_what_follows(project, tmp_
         path.write_text("# Reworded.\n" + path.read_text().replace('"""', '"""Reworded. ', 1))
     append(package / "report" / "papers.csv", "\n")
     assert set(planned(project, env=environment)) == {"report"}
-    append(package / "annotators" / "sentiment.py", "EDITED = True\n")
+    append(package / "annotation" / "sentiment.py", "EDITED = True\n")
     (project / "marks.py").write_text('DOT = "!"')
     assert set(planned(project, env=environment)) == {"sentiment", "annotate_mine"} | AFTER_JOIN
 
     # An upgrade that changes no value reruns steps, and they find their tags and their fits.
-    append(package / "errors.py", "EDITED = True\n")
+    append(package / "support" / "errors.py", "EDITED = True\n")
     corpusprep("run", "--", "results/metrics.csv", cwd=project, env=environment)
     assert "Tagged 0 new texts" in logs(project, "tag_emotions")
     assert "Finished" in logs(project, "fit_detectors/e")

@@ -17,7 +17,7 @@ rule read:
         runtime=growing(60),
     params:
         # The stamp stands in for `input`: a folder's time misses edits to the files within it.
-        call=call("annotation.reading:save_stamped_records", stamp=lambda w: plan.source_stamp(w.corpus)),
+        call=call("annotation.reading:save_stamped_records", stamp=lambda w: plan.source_stamp(w.corpus), watch=lambda w: reader_code(w.corpus)),
         files=files("output", source=lambda w: plan.sources[w.corpus], known=plan.known_digests),
     shell:
         STEP

@@ -3,6 +3,7 @@ import sys
 from dataclasses import replace
 
 from corpusprep.annotation.work import Shard
+from corpusprep.corpora.source import NAMED_FORMATS
 from corpusprep.support.bundle import MINILM_REVISION, PACKAGE, TAGGER_WEIGHTS
 from corpusprep.support.code import source_digest
 from corpusprep.support.hashing import file_digest, file_digests
@@ -51,6 +52,12 @@ def tagger_identity(wildcards):
     """Its settings and its weights, but not where those lie. Ours is an input, with a stamp."""
     weights = plan.tagger.model and model_identity(plan, plan.tagger.model)
     return replace(plan.tagger, model=weights, base="")
+
+
+def reader_code(corpus):
+    """A named format's file is found by its name, so no import leads to it."""
+    name = plan.sources[corpus].format
+    return source_digest(f"corpusprep.corpora.named.{name}") if name in NAMED_FORMATS else None
 
 
 def corpus_file(name):

@@ -6,7 +6,7 @@ DIR holds the seven corpora and emotion/. models/README.md describes the method.
 TRAINING = RESULTS / "tagger_training"
 LABELLED = {"labelled": "labelled.parquet"}
 TEXTS = {"texts": "texts.parquet"}
-CORPORA = {"watch": lambda w: [plan.source_stamp(name) for name in plan.sources]}
+CORPORA = {"watch": lambda w: [(plan.source_stamp(name), reader_code(name)) for name in plan.sources]}
 TEACHERS = ("general", "news")
 # Each stage's rule name, function, settings, inputs and output.
 STAGES = {

@@ -23,7 +23,7 @@ def upgrade(values: dict[str, Any]) -> dict[str, Any]:
     statistics = {key: recipe[key][:TEXT_STATISTICS] for key in ("mean", "scale")}
     speakers = {key: recipe[key][TEXT_STATISTICS:] for key in ("mean", "scale")}
     states = {"mean": recipe["state_mean"], "scale": recipe["state_scale"]}
-    featurizers = dict.fromkeys(["words", "sentences", "terms"], recipe) | {
+    featurizers = dict.fromkeys(["words", "sentences", "terms", "emotions"], recipe) | {
         "states": recipe | states,
         "statistics": statistics,
         "speakers": recipe | speakers | {"history": history},

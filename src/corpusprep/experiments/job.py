@@ -84,7 +84,8 @@ def run_job(
                 trial, keep_model=trial.seed == model_seed and trial.fold.number == 0
             )
             bar.update(len(trial.sweep.candidates))
-    write_json(rows, output)
+    names = [sweep.variant.name for sweep in sweeps]
+    write_json(sorted(rows, key=lambda row: names.index(row["variant"])), output)
 
 
 def _trials(docs: pd.DataFrame, sweeps: Sequence[Sweep]) -> list[Trial]:

@@ -96,7 +96,7 @@ def _sentiment(name: str, docs: pd.DataFrame) -> Picture:
 def _words(name: str, docs: pd.DataFrame) -> Iterator[Table | Picture]:
     counts = {}
     for label, texts in docs.groupby("label")["text_norm"]:
-        words = Counter(word for text in texts for word in set(text[:2_000].split()))
+        words = Counter(word for text in texts for word in dict.fromkeys(text[:2_000].split()))
         telling = (pair for pair in words.most_common(500) if pair[0] not in ENGLISH_STOP_WORDS)
         if top := {word[:30]: count for word, count in telling if len(word) > 1}:
             counts[str(label)] = top

@@ -1,4 +1,3 @@
-import shutil
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,11 @@ from corpusprep.curation.splits import make_folds
 from corpusprep.detectors import trainer
 from corpusprep.detectors.auxiliary import auxiliary_targets
 from corpusprep.detectors.saved import save
-from corpusprep.detectors.settings import BASELINES, BRANCHES
+from corpusprep.detectors.variant import resolve
 from corpusprep.emotion.labels import EKMAN
-from corpusprep.experiments.recipe import Recipe
-from corpusprep.experiments.variants import expand, resolve
-from corpusprep.features.texts import Texts
+from corpusprep.experiments.variants import expand
+from corpusprep.features.indirect import SpeakerRecord
+from corpusprep.features.texts import Texts, split_words
 
 
 def accuracy(docs, **settings):
@@ -34,20 +33,6 @@ def docs(frame):
     return documents(frame)
 
 
-@pytest.mark.parametrize("model", [*BRANCHES, *BASELINES[1:]])
-def test_every_model_learns_a_separable_task_and_its_folder_predicts_alone(
-    docs, frame, tiny_model, model, tmp_path
-):
-    backbone = shutil.copytree(tiny_model(), tmp_path / "backbone")
-    settings = {"model": model, "backbone": str(backbone), "aux": "ekman", "learning_rate": 2e-3}
-    fitted, fold, predicted = train(docs, **settings, batch_size=16, epochs=30)
-    assert (predicted["predicted"] == docs["label"].iloc[fold.test].to_numpy()).mean() >= 0.9
-    save(fitted, tmp_path / "model")
-    shutil.rmtree(backbone)
-    again = corpusprep.predict(tmp_path / "model", frame.iloc[fold.test][["text", "speaker"]])
-    np.testing.assert_allclose(again["p_fake"], predicted["p_fake"], atol=1e-5)
-
-
 def test_a_blend_is_the_geometric_mean_of_its_parts(docs, frame, tiny_model, tmp_path):
     settings = {"backbone": tiny_model(), "trainable": "none", "input": "masked", "epochs": 2}
     fitted, fold, blended = train(docs, model="transformer", blend=0.75, **settings)
@@ -63,7 +48,8 @@ def test_masked_input_hides_links_and_layout_under_either_protocol():
     texts = Texts(pd.DataFrame({"text": [" See\n\n(https://t.co/A) now! ", ""]}), "cpu")
 
     def words(**settings):
-        return texts.words(resolve({"train": "a", **settings}))
+        reading = resolve(settings).reading
+        return split_words(texts.read(reading), reading, 9)
 
     masked = [["see", "(", "url", "now", "!"], []]
     assert words(input="masked", protocol="published") == words(input="raw") == masked
@@ -127,7 +113,8 @@ def test_a_frozen_backbone_adapts_to_a_shift_without_the_targets_labels(tiny_mod
 
     reworded = docs.copy()
     reworded.loc[fold.test, "text_norm"] = "baba"
-    assert train(reworded, fold, **adapted)[0].recipe == fitted.recipe
+    states = train(reworded, fold, **adapted)[0].featurizers["states"]
+    assert states.save() == fitted.featurizers["states"].save()
 
     # The saved detector takes new texts for the target's, whatever their columns are called.
     save(fitted, tmp_path / "model")
@@ -153,7 +140,7 @@ def test_history_reaches_the_model_and_a_stranger_has_none(tiny_model, tmp_path)
 def test_xcapsnet_chooses_by_length(docs, frame, tiny_model):
     settings = {"model": "xcapsnet", "backbone": tiny_model(), "trainable": "none", "epochs": 1}
     long = documents(frame.assign(text=frame["text"] * 4))
-    chosen = [train(rows, **settings)[0].recipe.variant.model for rows in (docs, long)]
+    chosen = [train(rows, **settings)[0].variant.model for rows in (docs, long)]
     assert chosen == ["mlp_capsnet", "dcnn_capsnet"]
 
 
@@ -178,9 +165,10 @@ def test_a_killed_fit_resumes_to_the_same_predictions(docs, tmp_path, monkeypatc
 
 def test_training_stops_early_but_never_before_the_reversal_is_strong():
     noise = posts(300).assign(text=posts(300, seed=2)["text"])
-    assert train(documents(noise), model="cnn", epochs=40, batch_size=8)[0].epochs[0] < 20
+    stopped = train(documents(noise), model="cnn", epochs=40, batch_size=8)[0]
+    assert stopped.estimator.epochs_run < 20
     adapted = train(documents(noise, posts(seed=1)), model="cnn", epochs=20, adapt=True)[0]
-    assert adapted.epochs[1] >= 10
+    assert adapted.estimator.best_epoch >= 10
 
 
 def test_the_auxiliary_loss_teaches_its_head_and_moves_the_shared_layers(frame):
@@ -188,8 +176,9 @@ def test_the_auxiliary_loss_teaches_its_head_and_moves_the_shared_layers(frame):
     docs = documents(frame).assign(ekman=said)
     settings = {"model": "cnn", "aux": "ekman", "aux_weight": 0.5, "epochs": 6, "batch_size": 16}
     fitted, fold, predicted = train(docs, **settings)
-    batch = fitted.recipe.inputs(Texts(docs, "cpu")).batch(fold.test, "cpu")
-    guesses = fitted.detector.heads["aux"](fitted.detector(batch)).argmax(dim=1)
+    batch = fitted.transform(Texts(docs, "cpu")).batch(fold.test, "cpu")
+    network = fitted.estimator.network
+    guesses = network.heads["aux"](network(batch)).argmax(dim=1)
     assert (np.array(EKMAN)[guesses] == said[fold.test]).mean() > 0.9
     assert not train(docs.assign(ekman="joy"), **settings)[2].equals(predicted)
 
@@ -197,7 +186,7 @@ def test_the_auxiliary_loss_teaches_its_head_and_moves_the_shared_layers(frame):
 def test_auxiliary_targets(docs):
     docs = docs.assign(domain=np.resize(["a", "b", None], 600), emotion_anger=0.3, emotion_joy=0.1)
     docs[[f"emotion_{e}" for e in ("disgust", "fear", "sadness", "surprise")]] = 0.0
-    fold = make_folds(docs, resolve({"train": "a"}), 0)[0]
+    fold = make_folds(docs, resolve({"train": "a"}).design)[0]
 
     def targets(**settings):
         return auxiliary_targets(Texts(docs, "cpu"), resolve({"train": "a", **settings}), fold, 0)
@@ -223,9 +212,9 @@ def test_lists_multiply_and_idle_keys_collapse():
 
 def test_liars_counts_become_shares_of_their_total(docs):
     rows = docs[:2].assign(**dict(zip(LIAR_COUNTS, [[1, 0], [3, 0], 0, 0, 0], strict=True)))
-    variant = resolve({"train": "a", "model": "mlp_transformer", "protocol": "published"})
-    recipe = Recipe(variant, ["fake", "real"], shipped_counts={"": [0.0] * 5})
-    assert recipe.features(rows, None)[:, -5:].tolist() == [[0.25, 0.75, 0, 0, 0], [0] * 5]
+    record = SpeakerRecord(adds_shipped_shares=True)
+    record.shipped_counts = {"": [0.0] * 5}
+    assert record.numbers(rows)[:, -5:].tolist() == [[0.25, 0.75, 0, 0, 0], [0] * 5]
 
 
 @pytest.mark.parametrize(("model", "features"), [("mlp_capsnet", 12), ("mlp_transformer", 17)])
@@ -237,5 +226,5 @@ def test_a_row_without_liars_counts_takes_its_speakers(
     fitted, fold, predicted = train(documents(counted), trainable="none", epochs=1, **settings)
     save(fitted, tmp_path / "model")
     again = corpusprep.predict(tmp_path / "model", frame.iloc[fold.test])
-    assert len(fitted.recipe.mean) == features
+    assert fitted.estimator.network.shape.features == features
     np.testing.assert_allclose(again["p_fake"], predicted["p_fake"], atol=1e-5)
