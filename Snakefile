@@ -10,6 +10,7 @@ rule all:
         [RESULTS / "audits" / f"{corpus}.json" for corpus in plan.sources],
         [RESULTS / "models" / experiment for experiment in plan.experiments],
         [RESULTS / "predictions" / f"{experiment}.parquet" for experiment in plan.experiments],
+        [RESULTS / "folds" / f"{experiment}.parquet" for experiment in plan.experiments],
         [RESULTS / name for name in SCORE_TABLES if plan.experiments],
         RESULTS / "exhibits",
         ASSEMBLED,

@@ -3,14 +3,16 @@
 import re
 
 import pandas as pd
-from corpusprep.detectors.settings import BASELINES
 
+from corpusprep.detectors.registry import MODELS
 from corpusprep.emotion.training.card import markdown
 from corpusprep.experiments.comparisons import BEST, QUESTIONS
 from corpusprep.report.results import setting_name
 from corpusprep.support.bundle import ROOT
 
 FOLDER, PAGE = ROOT / "docs" / "results", ROOT / "docs" / "results.md"
+BASELINES = [name for name, entry in MODELS.items() if not entry.is_network]
+ON_TERMS = [name for name in BASELINES if MODELS[name].featurizers]
 PROTOCOLS = ("published", "strict")
 
 
@@ -59,7 +61,7 @@ def headline(task, rows):
 
 
 def baselines(task, rows):
-    linear, normalized = rows["model"].isin(BASELINES[1:]), rows["input"] == "normalized"
+    linear, normalized = rows["model"].isin(ON_TERMS), rows["input"] == "normalized"
     detectors = ~rows["model"].isin(BASELINES) & ~rows["aux"].isin(["shuffled", "clusters"])
     detectors &= eligible(rows)
     masked = rows["input"] == "masked"

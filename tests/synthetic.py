@@ -102,6 +102,9 @@ def network_and_data(model, backbone, rows, device="cpu", trainable=2):
     torch.manual_seed(0)
     network = Network(variant, Shape(2, words=4_000, features=1, aux_classes=2)).to(device)
     train, valid, target, test = np.split(np.arange(rows), np.array([7, 8, 10]) * rows // 12)
+    corpora = np.isin(np.arange(rows), target).astype(int)
     aux = np.eye(2, dtype=np.float32)[labels]
-    data = TrainingData(inputs, 2, train, labels[train], valid, labels[valid], target, aux)
+    data = TrainingData(
+        inputs, ["a", "b"], train, labels[train], valid, labels[valid], target, aux, corpora
+    )
     return network, data, (test, labels[test])

@@ -12,7 +12,7 @@ from helpers import COMMAND, documents, posts, train, wait_until
 
 from corpusprep.cli import main
 from corpusprep.detectors.saved import save
-from corpusprep.experiments.job import NOT_TRAINING
+from corpusprep.experiments.fits import NOT_TRAINING
 from corpusprep.support import hashing
 from corpusprep.support.bundle import PACKAGE
 from corpusprep.support.code import source_digest
@@ -97,7 +97,7 @@ def test_code_counts_with_all_that_it_imports_and_without_its_comments(tmp_path,
 def test_fits_are_cached_under_the_code_that_trains_them_and_no_other(tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "corpusprep")
     script = "from corpusprep.support.code import source_digest as d;"
-    script += f"print(d('corpusprep.experiments.job', without={NOT_TRAINING}))"
+    script += f"print(d('corpusprep.experiments.fits', without={NOT_TRAINING}))"
 
     def after_editing(*names):
         for name in names:
@@ -105,7 +105,7 @@ def test_fits_are_cached_under_the_code_that_trains_them_and_no_other(tmp_path):
                 source.write("EDITED = True\n")
         return subprocess.check_output([COMMAND[0], "-c", script], text=True).strip()
 
-    plain = source_digest("corpusprep.experiments.job", without=NOT_TRAINING)
+    plain = source_digest("corpusprep.experiments.fits", without=NOT_TRAINING)
     assert after_editing("support/errors.py", "corpora/dates.py", "emotion/tagger.py") == plain
     digests = [after_editing(name) for name in ("detectors/trainer.py", "curation/splits.py")]
     assert len({plain, *digests}) == 3

@@ -9,7 +9,16 @@ import pytest
 import corpusprep
 from corpusprep.support.bundle import PACKAGE, ROOT
 
-ORDER = ["support", "corpora", "emotion", "annotation", "curation", "features", "detectors"]
+ORDER = [
+    "__version__",
+    "support",
+    "corpora",
+    "emotion",
+    "annotation",
+    "curation",
+    "features",
+    "detectors",
+]
 ORDER += ["experiments", "report", "emotion/training", "config", "api", "runner", "cli"]
 ORDER += ["__main__", "__init__"]
 

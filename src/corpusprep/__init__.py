@@ -5,12 +5,24 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from corpusprep.annotation.local import annotate
-    from corpusprep.api import predict
+    from corpusprep.api import annotate, audit, evaluate, fit, predict
+    from corpusprep.detectors.detector import Detector
     from corpusprep.emotion.settings import TaggerSettings
+    from corpusprep.experiments.local import Result
     from corpusprep.support.errors import InputError
 
-__all__ = ["InputError", "TaggerSettings", "annotate", "predict"]
+__version__ = "0.1.0"
+__all__ = [
+    "Detector",
+    "InputError",
+    "Result",
+    "TaggerSettings",
+    "annotate",
+    "audit",
+    "evaluate",
+    "fit",
+    "predict",
+]
 
 # By default ONNX Runtime and the hub's client report on their use, and transformers runs GPU
 # kernels from the hub. The first two read these once, as they are imported.
@@ -20,14 +32,18 @@ os.environ["USE_HUB_KERNELS"] = "NO"
 
 # Imported on first use, so that `corpusprep --help` and each workflow job start quickly.
 _HOMES = {
+    "Detector": "detectors.detector",
     "InputError": "support.errors",
+    "Result": "experiments.local",
     "TaggerSettings": "emotion.settings",
-    "annotate": "annotation.local",
-    "predict": "api",
 }
 
 
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'corpusprep' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"corpusprep.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"corpusprep.{_HOMES.get(name, 'api')}"), name)

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 
+from corpusprep import __version__
 from corpusprep.corpora.source import FORMATS, ROLES, Source
 from corpusprep.support.bundle import MINILM
 from corpusprep.support.errors import InputError, explain
@@ -53,14 +54,14 @@ def _stopped_like_ctrl_c() -> Iterator[None]:
 
 def _annotate(args: argparse.Namespace) -> None:
     from corpusprep.annotation.local import annotate_file
+    from corpusprep.annotation.steps import list_steps
     from corpusprep.emotion.settings import TaggerSettings
 
     given = {f.name: getattr(args, f.name) for f in fields(TaggerSettings) if f.name != "labels"}
     settings = {name: value for name, value in given.items() if value is not None}
     tagger = TaggerSettings(**settings, labels=dict(args.tagger_label))
-    rows = annotate_file(
-        _source(args), args.output, None if args.no_emotion else tagger, args.device
-    )
+    steps = list_steps(not args.no_emotion, args.annotator)
+    rows = annotate_file(_source(args), args.output, steps, tagger, args.device)
     print(f"Wrote {rows:,} annotated rows to {args.output}")
 
 
@@ -81,22 +82,19 @@ def _init(args: argparse.Namespace) -> None:
 
 
 def _audit(args: argparse.Namespace) -> None:
-    from corpusprep.curation.audit import audit
+    from corpusprep.curation.audit import audit_corpus
     from corpusprep.support.files import protect_inputs, remove_partials, write_json
 
     if args.output:
         protect_inputs([args.output], [args.corpus, *args.against])
         remove_partials(args.output)
-    result = audit(args.corpus, {path.stem: path for path in args.against})
+    result = audit_corpus(args.corpus, {path.stem: path for path in args.against})
     if args.output:
         write_json(result, args.output)
     if args.json:
         print(json.dumps(result, indent=1))
         return
-    labels = ", ".join(f"{label} {count:,}" for label, count in result["labels"].items())
-    print(f"{args.corpus}: {result['rows']:,} rows ({labels or 'no labels'})")
-    for finding in result["findings"] or ["Nothing found."]:
-        print(f"- {finding}")
+    print(result)
     print(
         f"Wrote the ids to {args.output}" if args.output else "For the ids, add --json or -o FILE."
     )
@@ -119,11 +117,19 @@ def _parser() -> argparse.ArgumentParser:
         prog="corpusprep",
         description="Annotate misinformation corpora, then train and evaluate detectors on them.",
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     add = commands.add_parser("annotate", help="add emotions and text features to a corpus")
     add.set_defaults(command=_annotate)
     _add_corpus_arguments(add)
+    add.add_argument(
+        "--annotator",
+        action="append",
+        default=[],
+        metavar="FILE.py:FUNCTION",
+        help="also run an annotator of your own",
+    )
     add.add_argument("--no-emotion", action="store_true", help="skip the emotion tagger")
     add.add_argument(
         "--tagger", dest="model", metavar="MODEL", help="a Hugging Face classifier's name or folder"

@@ -1,7 +1,9 @@
 """The config file's schema. Every mistake in it is reported before any job starts."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import MISSING, fields
+import os
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import MISSING, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -12,12 +14,13 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    TypeAdapter,
     ValidationError,
     create_model,
 )
 
 from corpusprep.corpora.source import FORMATS, Source
-from corpusprep.detectors.variant import PROTOCOLS, Values, Variant
+from corpusprep.detectors.variant import PROTOCOLS, SETTINGS, Values, Variant
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.experiments.variants import Sweep, expand
 from corpusprep.support.devices import check_device_name
@@ -26,18 +29,21 @@ from corpusprep.support.errors import InputError, list_choices
 T = TypeVar("T")
 
 
-def _one_of(*valid: str, or_at_least: float | None = None) -> Any:
+def _one_of(*valid: str, or_at_least: float | None = None, or_function: bool = False) -> Any:
     def check(value: Any) -> Any:
         if value in valid or (or_at_least and type(value) is int and value >= or_at_least):
             return value
-        number = [f"a number from {or_at_least} up"] if or_at_least else []
-        raise InputError(f"{value!r} is not allowed. {list_choices(str(value), [*valid, *number])}")
+        if or_function and isinstance(value, str) and ":" in value:
+            return value
+        others = [f"a number from {or_at_least} up"] if or_at_least else []
+        others += ["FILE.py:FUNCTION"] if or_function else []
+        raise InputError(f"{value!r} is not allowed. {list_choices(str(value), [*valid, *others])}")
 
     return BeforeValidator(check)
 
 
 def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
+    return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
 def _spelt(value: Any) -> Any:
@@ -64,12 +70,13 @@ def _section_of(settings: Any, **types: Any) -> Any:
     return create_model(settings.__name__, __base__=Section, **keys)
 
 
-def _several(values: Values) -> Any:
+def _list_of(values: Values) -> Any:
+    value: Any = Annotated[values.kind, Field(**values.limits)]
     if values.choices:
-        return Several[
-            Annotated[Any, _one_of(*values.choices, or_at_least=values.limits.get("ge"))]
-        ]
-    return Several[Annotated[values.kind, Field(**values.limits)]]  # type: ignore[name-defined]
+        least = values.limits.get("ge")
+        check = _one_of(*values.choices, or_at_least=least, or_function=values.or_function)
+        value = Annotated[Any, check]
+    return Several[value] if values.multiplies else Annotated[list[value], BeforeValidator(_listed)]
 
 
 SourceKeys: Any = _section_of(
@@ -79,8 +86,8 @@ SourceKeys: Any = _section_of(
     labels=dict[Label, Label | None],
 )
 TaggerKeys: Any = _section_of(TaggerSettings, labels=dict[Label, str])
-_SETTINGS: dict[str, Any] = {k.name: (_several(k.metadata["values"]), []) for k in fields(Variant)}
-VariantKeys: Any = create_model("Variant", __base__=Section, **_SETTINGS)
+_LISTS: dict[str, Any] = {key.name: (_list_of(key.metadata["values"]), []) for key in SETTINGS}
+VariantKeys: Any = create_model("Variant", __base__=Section, **_LISTS)
 
 
 class CorpusSection(SourceKeys):
@@ -99,13 +106,24 @@ class ExperimentSection(VariantKeys):
     train: Several[str]
     seeds: Count | Annotated[list[Annotated[int, Field(ge=0, lt=2**31)]], Field(min_length=1)] = 3
 
-    def sweeps(self, locate: Callable[[str], str] = str) -> list[Sweep]:
-        """`locate` finds a model's folder, which a config may give from its own."""
+    def sweeps(
+        self, locate: Callable[[str], str] = str, find_pipeline: Callable[[str], Any] = str
+    ) -> list[Sweep]:
+        """`locate` finds a backbone's folder, and `find_pipeline` a user's own model."""
         values = self.model_dump(exclude_unset=True, exclude={"seeds"})
         for key in values.keys() & {"backbone", "cluster_backbone"}:
             values[key] = list(map(locate, values[key]))
+        for key in values.keys() & {"train", "test"}:
+            values[key] = [re.sub(r"\s*\+\s*", "+", names) for names in values[key]]
+        if "features" in values:
+            values["features"] = [tuple(dict.fromkeys(values["features"]))]
         seeds = range(self.seeds) if isinstance(self.seeds, int) else dict.fromkeys(self.seeds)
-        return expand(values, list(seeds))
+        sweeps = expand(values, list(seeds))
+        for index, sweep in enumerate(sweeps):
+            if sweep.variant.entry.is_pipeline:
+                variant = replace(sweep.variant, pipeline=find_pipeline(sweep.variant.model))
+                sweeps[index] = replace(sweep, variant=variant)
+        return sweeps
 
 
 def _tagger_section(value: Any) -> Any:
@@ -147,27 +165,63 @@ def parse_config(values: Mapping[str, Any], path: Path) -> Config:
     variants: dict[str, Variant] = {}
     for name, experiment in config.experiments.items():
         try:
-            for variant in (sweep.variant for sweep in experiment.sweeps()):
-                for corpus in variant.design.corpora:
-                    if corpus not in config.corpora:
-                        choices = list_choices(corpus, config.corpora)
-                        raise InputError(f"There is no corpus {corpus!r}. {choices}")
-                if variants.setdefault(variant.name, variant) != variant:
-                    raise InputError(
-                        f"Two variants would be called {variant.name}, since their backbones' "
-                        "names end alike. Give one from a folder of another name."
-                    )
+            _check_names(experiment.sweeps(), config.corpora, variants)
         except InputError as error:
             raise InputError(f"{path}: experiments.{name}: {error}") from error
     return config
 
 
-def _explain(error: ValidationError) -> Iterator[str]:
+def parse_experiment(settings: Mapping[str, Any], corpora: Sequence[str]) -> list[Sweep]:
+    """For the Python calls, in which `train` may go without saying and a `model` be an object."""
+    values = {"train": corpora[0], **settings} if len(corpora) == 1 else dict(settings)
+    pipelines: dict[str, Any] = {}
+    if "model" in values:
+        models = _listed(values["model"])
+        values["model"] = [
+            m if isinstance(m, str) else _name_pipeline(m, pipelines) for m in models
+        ]
+    try:
+        TypeAdapter(list[Name]).validate_python(corpora)
+        experiment = ExperimentSection.model_validate(values)
+    except ValidationError as error:
+        raise InputError("\n".join(_explain(error, within=("experiments",)))) from error
+    sweeps = experiment.sweeps(os.path.expanduser, lambda name: pipelines.get(name, name))
+    _check_names(sweeps, corpora, {})
+    return sweeps
+
+
+def _name_pipeline(model: Any, pipelines: dict[str, Any]) -> str:
+    """Enter it into `pipelines` under the name of its function, or of its last step's class."""
+    if not (callable(model) or hasattr(model, "fit")):
+        raise InputError(f"model: {model!r} is neither a name nor a scikit-learn estimator.")
+    last = model.steps[-1][1] if hasattr(model, "steps") else model
+    name = stem = "pipeline:" + getattr(last, "__name__", type(last).__name__).strip("<>")
+    number = 1
+    while name in pipelines:
+        number += 1
+        name = f"{stem}_{number}"
+    pipelines[name] = model
+    return name
+
+
+def _check_names(sweeps: list[Sweep], corpora: Collection[str], seen: dict[str, Variant]) -> None:
+    for variant in (sweep.variant for sweep in sweeps):
+        for name in variant.design.corpora:
+            if name not in corpora:
+                raise InputError(f"There is no corpus {name!r}. {list_choices(name, corpora)}")
+        if seen.setdefault(variant.name, variant) != variant:
+            raise InputError(
+                f"Two variants would be called {variant.name}, since the names of their "
+                "backbones, functions or features end alike. Rename one."
+            )
+
+
+def _explain(error: ValidationError, within: tuple[str, ...] = ()) -> Iterator[str]:
     for problem in error.errors():
         keys = [str(key) for key in problem["loc"] if not isinstance(key, int)]
-        place = ".".join(keys)
+        place = ".".join(keys) or "A name"
         if problem["type"] == "extra_forbidden":
-            valid = SECTIONS[tuple(keys[:-1][:1])].model_fields
+            valid = SECTIONS[within or tuple(keys[:-1][:1])].model_fields
             yield f"{place}: unknown key. {list_choices(keys[-1], valid)}"
         elif problem["type"] == "missing":
             yield f"{place} is missing, and is required."

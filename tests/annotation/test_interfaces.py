@@ -154,3 +154,32 @@ def test_a_users_annotator_is_checked(tmp_path, columns, message):
     annotate_shard(work, STEPS[0], Shard())
     with pytest.raises(api.InputError, match=message):
         annotate_shard(work, Step("mine", f"{tmp_path}/mine.py:f"), Shard())
+
+
+def test_the_command_runs_a_users_annotator(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        'import pyarrow\nf = lambda d: pyarrow.table({"id": d["id"], "again": d["text_norm"]})'
+    )
+    posts(1_200).to_csv(tmp_path / "in.csv", index=False)  # enough for workers
+    options = ["--no-emotion", "--annotator", f"{tmp_path}/mine.py:f"]
+    assert annotate(tmp_path / "in.csv", "-o", tmp_path / "a.parquet", *options) == 0
+    corpus = pd.read_parquet(tmp_path / "a.parquet")
+    assert corpus["again"].equals(corpus["text_norm"])
+
+
+@pytest.mark.parametrize("options", [[], ["--embeddings"]])
+def test_onto_its_own_output_it_tags_only_what_is_new(tmp_path, caplog, options):
+    def tagged(frame, output, *more):
+        frame.to_csv(tmp_path / "in.csv", index=False)
+        caplog.clear()
+        with caplog.at_level("INFO"):
+            assert annotate(tmp_path / "in.csv", "-o", tmp_path / output, *options, *more) == 0
+        return int(caplog.text.split("Tagged ")[1].split()[0])
+
+    first = posts(20)
+    first.loc[5, "text"] = " "
+    grown = pd.concat([posts(3, seed=1), first])
+    assert [tagged(first, "a.parquet"), tagged(grown, "a.parquet")] == [19, 3]
+    assert tagged(grown, "b.parquet") == 22
+    pd.testing.assert_frame_equal(*(pd.read_parquet(tmp_path / f"{n}.parquet") for n in "ab"))
+    assert tagged(grown, "a.parquet", "--max-tokens", 8) == 22

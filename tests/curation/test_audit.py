@@ -8,7 +8,7 @@ from synthetic import texts
 
 import corpusprep
 from corpusprep.cli import main
-from corpusprep.curation.audit import audit
+from corpusprep.curation.audit import audit_corpus as audit
 
 LABELS = np.resize(["fake", "real"], 400)
 

@@ -36,12 +36,20 @@ def test_a_large_corpus_gets_one_stratified_split():
 
 
 def test_few_groups_are_left_out_in_turn_and_one_validates():
-    docs = documents(posts().assign(group=np.resize(list("abcd"), 120)))
+    docs = documents(posts().assign(group=np.resize(list("abcdef"), 120)))
     made = folds(docs)
     groups = [[set(docs["group"].iloc[r]) for r in (f.test, f.valid, f.train)] for f in made]
-    assert [test for test, _, _ in groups] == [{group} for group in "abcd"]
-    assert all([len(part) for part in parts] == [1, 1, 2] for parts in groups)
-    assert all(set.union(*parts) == set("abcd") for parts in groups)
+    assert [test for test, _, _ in groups] == [{group} for group in "abcdef"]
+    assert all([len(part) for part in parts] == [1, 1, 4] for parts in groups)
+    assert all(set.union(*parts) == set("abcdef") for parts in groups)
+
+
+@pytest.mark.parametrize("groups", ["abc", "abcd"])
+def test_validation_takes_no_group_that_is_a_large_share_of_training(groups):
+    docs = documents(posts(240).assign(group=np.resize(list(groups), 240)))
+    for fold in folds(docs):
+        assert docs["group"].iloc[fold.train].nunique() == len(groups) - 1
+        assert len(fold.valid) / (240 - len(fold.test)) == pytest.approx(0.15, abs=0.02)
 
 
 def test_published_draws_a_quarter_anew_for_each_seed():
@@ -113,7 +121,7 @@ def test_groups_of_one_label_each_never_leave_validation_with_one_label():
 
 def test_a_row_without_a_group_just_stays_in_training():
     made = folds(documents(posts().assign(group=[None, *np.resize(list("abcd"), 119)])))
-    assert [0 in fold.train for fold in made] == [True] * 4
+    assert [0 in [*fold.train, *fold.valid] for fold in made] == [True] * 4
 
 
 @pytest.mark.parametrize("groups", ["aabbb", "aaabb", "abbbbbbbbc"])

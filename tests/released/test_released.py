@@ -15,7 +15,7 @@ import corpusprep
 from corpusprep.cli import main
 from corpusprep.config import parse_config, read_yaml
 from corpusprep.corpora.store import read_provenance
-from corpusprep.curation.audit import audit
+from corpusprep.curation.audit import audit_corpus as audit
 from corpusprep.runner.plan import Plan
 
 HERE = Path(__file__).parent

@@ -78,7 +78,7 @@ def test_splits_that_spell_a_label_differently_are_refused(tmp_path, split):
     frame = posts().assign(split=["train", "valid", "test"] * 40)
     frame.loc[(frame["split"] == split) & (frame["label"] == "fake"), "label"] = "false"
     frame.to_csv("a.csv", index=False)
-    message = rf"train split of a .*'fake'.* its {split} split .*'false'.* Map them"
+    message = rf"train split of a .*'fake'.* the {split} split .*'false'.* Map them"
     with pytest.raises(InputError, match=message):
         plan(tmp_path / "c.yaml", CORPORA + "experiments: {e: {train: a}}")
     with pytest.raises(InputError, match=message):  # a corpus too long for the plan to see whole

@@ -5,8 +5,8 @@ FITS = WORK / "experiments" / "{experiment}"
 
 def job_identity(job):
     """The weights and the code that its variants name, and no import leads to."""
-    encoders = {name for sweep in job.sweeps for name in sweep.variant.entry.encoders}
-    return [source_digest(*sorted(encoders)), *(model_identity(plan, model) for model in job.pretrained)]
+    code = {name for sweep in job.sweeps for name in sweep.variant.code}
+    return [source_digest(*sorted(code)), *(model_identity(plan, model) for model in job.pretrained)]
 
 
 for kind in ("baselines", "detectors"):
@@ -19,7 +19,7 @@ for kind in ("baselines", "detectors"):
             f"fit_{kind}"
         input:
             lambda w, job=job: plan.job_files(job(w)),
-            lambda w, job=job: ASSEMBLED if plan.job_tags(job(w)) else [],
+            lambda w, job=job: ASSEMBLED if job(w).reads_emotions else [],
         output:
             output=FITS / kind / "{job}.json",
         log:
@@ -34,7 +34,7 @@ for kind in ("baselines", "detectors"):
             gpu=gpus.wanted if kind == "detectors" else 0,
         params:
             call=call(
-                "experiments.job:run_job",
+                "experiments.fits:run_job",
                 sweeps=lambda w, job=job: job(w).sweeps,
                 steps=lambda w, job=job: plan.job_steps(job(w)),
                 model_seed=lambda w, job=job: job(w).model_seed,
@@ -45,7 +45,7 @@ for kind in ("baselines", "detectors"):
                 corpora=lambda w, job=job: {name: plan.works[name] for name in job(w).variant.design.corpora},
                 folder=lambda w: WORK / "experiments" / w.experiment / "fits",
                 frozen=WORK / "frozen",
-                tagger=lambda w, job=job: TAGGER if plan.job_tags(job(w)) else None,
+                tagger=lambda w, job=job: TAGGER if job(w).reads_emotions else None,
                 device=plan.config.device,
                 gpus=gpus.to_claim if kind == "detectors" else None,
             ),
@@ -58,6 +58,7 @@ rule collect:
         jobs=lambda w: [WORK / "experiments" / w.experiment / f"{name}.json" for name in plan.jobs[w.experiment]],
     output:
         predictions=RESULTS / "predictions" / "{experiment}.parquet",
+        folds=RESULTS / "folds" / "{experiment}.parquet",
         models=directory(RESULTS / "models" / "{experiment}"),
         fits=FITS / "fits.json",
     log:
@@ -73,6 +74,7 @@ rule collect:
         files=files(
             "jobs",
             "predictions",
+            "folds",
             "models",
             "fits",
             folder=lambda w: WORK / "experiments" / w.experiment / "fits",

@@ -24,7 +24,7 @@ def annotate_shard(work: WorkFolder, step: Step, shard: Shard) -> None:
 
 def _checked(step: Step, groups: Iterator[pa.Table]) -> Iterator[pa.Table]:
     annotator, first_schema = load_function(step.function), None
-    subject = f"The annotator {step.function}"
+    subject = f"The annotator {getattr(step.function, '__name__', step.function)}"
     for docs in groups:
         result = annotator(docs)
         has_ids = isinstance(result, pa.Table) and "id" in result.column_names

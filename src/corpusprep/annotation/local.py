@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -18,10 +18,10 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from corpusprep.annotation.annotators import annotate_shard
-from corpusprep.annotation.emotions import tag_shard
+from corpusprep.annotation.emotions import reuse_tags, tag_shard
 from corpusprep.annotation.join import joined, write_corpus
 from corpusprep.annotation.reading import save_records
-from corpusprep.annotation.steps import Step, list_steps
+from corpusprep.annotation.steps import Step
 from corpusprep.annotation.work import Shard, WorkFolder
 from corpusprep.corpora.read import source_files
 from corpusprep.corpora.source import Source
@@ -30,7 +30,7 @@ from corpusprep.corpora.write import prepare_output
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.emotion.tagger import Tagger
 from corpusprep.support.bundle import PACKAGE
-from corpusprep.support.code import load_function
+from corpusprep.support.code import load_function, source_digest
 from corpusprep.support.devices import core_count
 from corpusprep.support.errors import InputError
 from corpusprep.support.hashing import digest, file_states
@@ -39,41 +39,28 @@ GROUPS_PER_SHARD = 32  # about half a million short texts, which bounds the tagg
 FEW_ROWS = 1_000  # not worth starting workers for
 
 
-def annotate(
-    frame: Any,
-    text: str | Sequence[str] = "text",
-    *,
-    emotion: bool = True,
-    tagger: str | TaggerSettings | None = None,
-    device: str = "auto",
-    **columns: Any,
-) -> Any:
-    """Annotate a pandas or Arrow table, and return one of the same kind, row for row.
-
-    `columns` are a corpus's keys in the config: label, id, speaker, date, group, split, domain,
-    labels and day_first. `tagger` is a Hugging Face classifier's name or folder, or its settings.
-    """
-    from corpusprep.corpora.frames import frame_records, frame_source, like
-
-    source = frame_source(text, columns)
-    settings = tagger if isinstance(tagger, TaggerSettings) else TaggerSettings(tagger)
+def annotate_records(
+    records: Iterable[pa.Table], steps: Sequence[Step], tagger: TaggerSettings | None, device: str
+) -> pa.Table:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_tables(frame_records(frame, source), WorkFolder(folder).records, {})
-        loaded = Tagger(settings, device) if emotion else None
-        steps = list_steps(emotion, {})
+        write_tables(records, WorkFolder(folder).records, {})
+        loaded = Tagger(tagger, device) if tagger else None
         work = _run_steps(folder, steps, loaded, folder / "tagged", cores=1)
-        return like(frame, pa.concat_tables(joined(work, [step.name for step in steps])), source)
+        return pa.concat_tables(joined(work, [step.name for step in steps]))
 
 
-def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, device: str) -> int:
+def annotate_file(
+    source: Source, output: Path, steps: Sequence[Step], tagger: TaggerSettings, device: str
+) -> int:
     """Return the number of rows. A run that is cut short leaves its work for the next."""
     files = source_files(source)
     prepare_output(output, files)
     folder, cores = output.with_name(f".{output.name}.work"), core_count()
-    steps = list_steps(tagger is not None, {})
-    state = digest([asdict(source), file_states([*files, *sorted(PACKAGE.rglob("*.py"))]), cores])
-    loaded = Tagger(tagger, device) if tagger else None
+    own = [step.function for step in steps if not step.is_ours]
+    touched = file_states([*files, *sorted(PACKAGE.rglob("*.py"))])
+    state = digest([asdict(source), touched, own, source_digest(*own), cores])
+    loaded = Tagger(tagger, device) if any(step.scope == "tagger" for step in steps) else None
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / "lock", timeout=0):
@@ -84,6 +71,8 @@ def annotate_file(source: Source, output: Path, tagger: TaggerSettings | None, d
                 if not (folder / "tagged").exists():
                     shutil.rmtree(folder)
                 raise
+            if loaded:
+                reuse_tags(output, loaded, folder / "tagged")
             # The tags lie outside `state`, and so outlast a changed input and an upgrade.
             work = _run_steps(folder / state, steps, loaded, folder / "tagged", cores)
             write_corpus(work, [step.name for step in steps], output)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from corpusprep.support.errors import InputError
 
@@ -17,7 +17,7 @@ class Step:
     """
 
     name: str
-    function: str
+    function: Any  # its name, or from Python a user's function itself
     columns: str = ""  # a pattern of the names of its columns; a user's annotator has none
     scope: Literal["rows", "corpus", "tagger"] = "rows"
     after: str | None = "normalize"  # the step whose columns it reads
@@ -52,8 +52,12 @@ STEPS = (
 )
 
 
-def list_steps(emotions: bool, annotators: Mapping[str, str]) -> list[Step]:
+def list_steps(emotions: bool, annotators: Mapping[str, Any] | Sequence[Any]) -> list[Step]:
     """Ours, and then a user's own `annotators`."""
+    if isinstance(annotators, str) or callable(annotators):
+        annotators = [annotators]
+    if not isinstance(annotators, Mapping):
+        annotators = {f"annotator{n}": function for n, function in enumerate(annotators, 1)}
     for name in annotators:
         if name in (*(step.name for step in STEPS), "tagged"):
             raise InputError(f"annotators.{name}: that name is one of ours. Choose another.")

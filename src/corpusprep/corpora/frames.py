@@ -1,60 +1,106 @@
-"""Records from a pandas or Arrow table in memory."""
+"""What a Python call is given, a path or a table in memory, and what it gives back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from corpusprep.corpora.records import carried_columns, to_records
-from corpusprep.corpora.rows import RawBatch, as_text, sliced, strings
+from corpusprep.corpora.read import read_column_names, read_records
+from corpusprep.corpora.records import carried_columns, find_columns, to_records
+from corpusprep.corpora.rows import as_text, sliced, strings
 from corpusprep.corpora.source import ROLES, Source
 from corpusprep.support.errors import InputError, list_choices
 
-OPTIONS = (*ROLES, "labels", "day_first")
+TABLE_OPTIONS = (*ROLES, "labels", "day_first")
+FILE_OPTIONS = (*TABLE_OPTIONS, "format", "encoding")
+ID_COLUMNS = ["duplicate_of", "duplicate_cluster"]  # they hold another row's id
 
 
-def frame_source(text: str | Sequence[str], options: dict[str, Any]) -> Source:
-    for name in options.keys() - set(OPTIONS):
-        raise InputError(f"Unknown option {name!r}. {list_choices(name, OPTIONS)}")
-    labels = {
-        as_text(old) or "": as_text(new) for old, new in (options.get("labels") or {}).items()
-    }
-    columns = tuple(map(str, text if isinstance(text, list | tuple) else [text]))
-    return Source(Path("The table"), text=columns, **{**options, "labels": labels})
+class GivenTable:
+    def __init__(self, given: Any, text: str | Sequence[str], options: Mapping[str, Any]) -> None:
+        self.given, self.is_file = given, isinstance(given, str | PathLike)
+        if not (self.is_file or isinstance(given, pd.DataFrame | pa.Table)):
+            raise InputError(
+                f"Give a path, a pandas.DataFrame or a pyarrow.Table, not {type(given).__name__}."
+            )
+        valid = FILE_OPTIONS if self.is_file else TABLE_OPTIONS
+        for name in options:
+            if name not in valid:
+                raise InputError(f"Unknown option {name!r}. {list_choices(name, valid)}")
+        renamed = (options.get("labels") or {}).items()
+        labels = {as_text(old) or "": as_text(new) for old, new in renamed}
+        path = Path(given).expanduser() if self.is_file else Path("The table")
+        columns = tuple(map(str, text if isinstance(text, list | tuple) else [text]))
+        self.source = Source(path, text=columns, **{**options, "labels": labels})
+
+    def column_names(self) -> list[str]:
+        if self.is_file:
+            return read_column_names(self.source)
+        is_frame = isinstance(self.given, pd.DataFrame)
+        return list(map(str, self.given.columns if is_frame else self.given.column_names))
+
+    def records(self, with_carried: bool) -> Iterator[pa.Table]:
+        """Unless something reads them, a frame's other columns stay behind, as nulls."""
+        if self.is_file:
+            return read_records(self.source)
+        table = self.given
+        if isinstance(table, pd.DataFrame):
+            names = self.column_names()
+            carried = carried_columns(names, self.source)
+            columns = []
+            for index in range(len(names)):
+                if index not in carried:
+                    columns.append(as_strings(table.iloc[:, index]))
+                elif with_carried:
+                    columns.append(_as_arrow(table.iloc[:, index]))
+                else:
+                    columns.append(pa.nulls(len(table)))
+            table = pa.table(columns, names=names)
+        return to_records(lambda: sliced([table], str(self.source.path)), self.source)
+
+    def returned(self, table: pa.Table) -> Any:
+        """A frame gets back its index, its ids and its other columns as they were."""
+        if isinstance(self.given, pa.Table):
+            return table
+        result = table.to_pandas()
+        if self.is_file:
+            return result
+        frame, names = self.given, self.column_names()
+        result = result.set_axis(frame.index)
+        carried = carried_columns(names, self.source)
+        first_carried = result.shape[1] - len(carried)
+        for place, index in enumerate(carried, first_carried):
+            result.isetitem(place, frame.iloc[:, index].array)
+        roles = find_columns(names, self.source)[0]
+        if "id" in roles:
+            ids, spelt = frame.iloc[:, roles["id"]], pd.Index(result["id"])
+            result["id"] = ids.array
+            nullable = ids.convert_dtypes() if pd.api.types.is_integer_dtype(ids) else ids
+            for name in result.columns[:first_carried].intersection(ID_COLUMNS):
+                result[name] = nullable.array.take(spelt.get_indexer(result[name]), allow_fill=True)
+        return result
 
 
-def frame_records(frame: Any, source: Source) -> Iterator[pa.Table]:
-    """A pandas frame's other columns may hold anything, so they stay behind, as nulls."""
-    if isinstance(frame, pd.DataFrame):
-        names = [str(name) for name in frame.columns]
-        carried = carried_columns(names, source)
-        columns = [
-            pa.nulls(len(frame)) if index in carried else _strings(frame.iloc[:, index])
-            for index in range(len(names))
-        ]
-        frame = pa.table(columns, names=names)
-    elif not isinstance(frame, pa.Table):
-        raise InputError(f"Give a pandas.DataFrame or a pyarrow.Table, not {type(frame).__name__}.")
-
-    def batches() -> Iterator[RawBatch]:
-        return sliced([frame], str(source.path))
-
-    return to_records(batches, source)
-
-
-def like(frame: Any, table: pa.Table, source: Source) -> Any:
-    """Return `table` as the kind of thing that `frame` is, with its index and its other columns."""
-    if not isinstance(frame, pd.DataFrame):
+def restore_ids(table: pd.DataFrame, ids: Mapping[str, "pd.Series[Any]"]) -> pd.DataFrame:
+    """Give each row's `id`, which is text, the type that it has in its `corpus`."""
+    if all(given.dtype == "str" for given in ids.values()):
         return table
-    result = table.to_pandas().set_axis(frame.index)
-    carried = carried_columns([str(name) for name in frame.columns], source)
-    for place, index in enumerate(carried, result.shape[1] - len(carried)):
-        result.isetitem(place, frame.iloc[:, index].array)
-    return result
+    parts = []
+    for name, spelt in table.groupby("corpus")["id"]:
+        places = pd.Index(as_strings(ids[name]).to_pandas()).get_indexer(spelt)
+        parts.append(ids[name].iloc[places].set_axis(spelt.index))
+    return table.assign(id=pd.concat(parts))
 
 
-def _strings(column: "pd.Series[Any]") -> pa.Array:
+def as_strings(column: "pd.Series[Any]") -> pa.Array:
     cells = zip(column.tolist(), column.isna(), strict=True)
     return strings([None if missing else as_text(cell) for cell, missing in cells])
+
+
+def _as_arrow(column: "pd.Series[Any]") -> pa.Array:
+    """Only a column of Python objects can hold what Arrow cannot."""
+    is_typed = column.dtype.kind in "biufM" or column.dtype == "str"
+    return pa.array(column) if is_typed else as_strings(column)

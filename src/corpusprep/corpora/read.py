@@ -24,6 +24,12 @@ def read_records(source: Source) -> Iterator[pa.Table]:
     return to_records(lambda: _read_batches(source), source)
 
 
+def read_column_names(source: Source) -> list[str]:
+    """As the input spells them. One without rows has none."""
+    first = next(_read_batches(source), None)
+    return first.table.column_names if first else []
+
+
 def _read_batches(source: Source) -> Iterator[RawBatch]:
     if source.format != "table":
         return _read_named(source)

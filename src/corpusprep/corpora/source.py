@@ -1,10 +1,12 @@
 """Where a corpus is, and what its columns mean."""
 
 import pkgutil
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from corpusprep.corpora import named
+from corpusprep.support.errors import InputError, list_choices
 from corpusprep.support.nfkc import nfkc
 
 # Every corpus has these columns, in this order, and then `text`. `date` exists only if given.
@@ -37,6 +39,17 @@ class Source:
     labels: dict[str, str | None] = field(default_factory=dict)
     day_first: bool | None = None
     encoding: str | None = None
+
+
+def find_feature(name: str, columns: Sequence[object], holder: str) -> object:
+    """The column that `features` means by this name, in any letter case."""
+    for column in [name] if name in columns else columns:
+        if fold_case(str(column)) == fold_case(name):
+            return column
+    raise InputError(
+        f"{holder} has no column {name!r}, which `features` names. "
+        f"{list_choices(name, map(str, columns))}"
+    )
 
 
 def fold_case(name: str) -> str:

@@ -6,27 +6,41 @@ from typing import Any
 
 import pandas as pd
 
+from corpusprep.curation import given
 from corpusprep.curation.curate import curated
-from corpusprep.curation.documents import as_documents
-from corpusprep.curation.sample import sample_corpus
+from corpusprep.curation.documents import CURATED, as_documents
+from corpusprep.curation.sample import sample_corpus, sample_frame
 from corpusprep.curation.shortcuts import find_shortcuts
+from corpusprep.support.errors import InputError
 from corpusprep.support.files import write_json
 
 MAX_ROWS = 200_000
 IMBALANCE = 0.6  # the majority's share above which accuracy flatters
 
 
+class Audit(dict[str, Any]):
+    """The audit's JSON. It prints as its findings, since the rest holds thousands of ids."""
+
+    def __repr__(self) -> str:
+        labels = ", ".join(f"{label} {count:,}" for label, count in self["labels"].items())
+        title = f"{self['corpus']}: {self['rows']:,} rows ({labels or 'no labels'})"
+        return "\n- ".join([title, *(self["findings"] or ["Nothing found."])])
+
+
 def write_audit(corpus: Path, others: Mapping[str, Path], output: Path) -> None:
-    write_json(audit(corpus, others), output)
+    write_json(audit_corpus(corpus, others), output)
 
 
-def audit(corpus: Path, others: Mapping[str, Path]) -> dict[str, Any]:
+def audit_corpus(corpus: given.Corpus, others: Mapping[str, given.Corpus]) -> Audit:
     """`others` are corpora that a detector trained on this one will be tested on."""
-    frame, rows = sample_corpus(corpus, MAX_ROWS)
-    carried = frame.iloc[:, list(frame.columns).index("duplicate_of") + 1 :]
-    given = frame.filter(["group", "speaker", "domain", "date"]).join(carried)
-    frame = curated(frame)
-    docs = as_documents({corpus.stem: frame})
+    name = corpus.stem if isinstance(corpus, Path) else "corpus"
+    frame, rows = _curated_sample(corpus, name)
+    carried = frame.columns[frame.columns.get_loc("duplicate_of") + 1 :]
+    carried = carried.difference([*CURATED, "duplicate_key"], sort=False)
+    columns = frame.filter(["group", "speaker", "domain", "date"]).assign(
+        **frame[carried].rename(columns=str)
+    )
+    docs = as_documents({name: frame})
     blank = docs["junk_reason"] == "blank"
     said = docs[~blank]
 
@@ -34,7 +48,7 @@ def audit(corpus: Path, others: Mapping[str, Path]) -> dict[str, Any]:
     training = said[said["split"] == "train"]
     groups = docs.groupby("group")["split"].nunique()
     result = {
-        "corpus": corpus.stem,
+        "corpus": name,
         "rows": rows,
         "rows_audited": len(docs),
         "own_splits": bool(docs["own_split"].any()),
@@ -58,9 +72,23 @@ def audit(corpus: Path, others: Mapping[str, Path]) -> dict[str, Any]:
         },
         "straddling_groups": groups.index[groups > 1].tolist(),
         "shared_with": {name: _shared(frame, other) for name, other in others.items()},
-        "shortcuts": find_shortcuts(said[said["label"].notna()], given),
+        "shortcuts": find_shortcuts(said[said["label"].notna()], columns),
     }
-    return {"findings": list(_findings(result)), **result}
+    return Audit(findings=list(_findings(result)), **result)
+
+
+def _curated_sample(corpus: given.Corpus, name: str) -> tuple[pd.DataFrame, int]:
+    if not given.is_annotated(corpus):
+        raise InputError(
+            f"{corpus} is not an annotated corpus. Make one with "
+            "`corpusprep annotate INPUT -o CORPUS.parquet`."
+        )
+    if isinstance(corpus, Path):
+        sample, rows = sample_corpus(corpus, MAX_ROWS)
+    else:
+        whole = given.as_frame(corpus).fillna({"text_norm": ""})
+        sample, rows = sample_frame(whole, MAX_ROWS), len(whole)
+    return curated(sample) if given.is_as_written(corpus) else given.rechecked(sample, name), rows
 
 
 def _sets(docs: pd.DataFrame, key: str, least: int = 2) -> list[dict[str, Any]]:
@@ -85,8 +113,8 @@ def _repeats(docs: pd.DataFrame, training: pd.DataFrame, key: str) -> list[str]:
     return docs["id"][docs[key].isin(training[key])].tolist()
 
 
-def _shared(frame: pd.DataFrame, other: Path) -> list[dict[str, list[str]]]:
-    theirs = curated(sample_corpus(other, MAX_ROWS)[0])
+def _shared(frame: pd.DataFrame, other: given.Corpus) -> list[dict[str, list[str]]]:
+    theirs = _curated_sample(other, "the other corpus")[0]
     both = as_documents({"ours": frame, "theirs": theirs}, target="theirs")
     both = both[both["junk_reason"] != "blank"]
     crossing = both.groupby("cluster")["target"].transform("nunique") > 1

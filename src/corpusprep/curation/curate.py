@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from corpusprep.corpora.source import SPLITS
@@ -46,11 +47,18 @@ def curated(corpus: pd.DataFrame) -> pd.DataFrame:
     """An annotated corpus with `duplicate_key`, and with the curated columns if it lacks them."""
     if set(CURATED) <= set(corpus.columns):
         return corpus.assign(duplicate_key=duplicate_key(corpus))
-    # It has no labels or is in format 1, so a column of one of those names is the input's.
+    # It had no labels or is in format 1, so a column of one of those names is the input's.
     corpus = corpus.rename(columns={name: f"source_{name}" for name in CURATED})
+    splits, ungrouped = corpus["split"].tolist(), corpus["text_norm"].tolist()
+    # A user may have added the groups since the splits were hashed.
+    is_hashed = splits == hashed_splits(corpus) or splits == list(map(hashed_split, ungrouped))
+    return with_curation(corpus, own_splits=not is_hashed)
+
+
+def with_curation(corpus: pd.DataFrame, own_splits: bool) -> pd.DataFrame:
     records = corpus.filter(["id", "label", "split", "group", "text", "text_norm"])
-    if records["split"].tolist() == hashed_splits(records):
-        records["split"] = records["split"].mask(records["split"].notna())
+    if not own_splits:
+        records["split"] = pd.Series(np.nan, records.index, "str")
     docs = curate([records]).set_axis(corpus.index)
     replaced = ["split"] if records["label"].notna().any() else []
     return corpus.assign(**docs[[*replaced, *CURATED, "duplicate_key"]])

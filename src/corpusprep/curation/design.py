@@ -99,14 +99,19 @@ def check_label_sets(design: Design, summaries: Mapping[str, CorpusSummary]) -> 
                 f"Training needs two labels, and {name} has {sorted(summary.labels) or 'none'}. "
                 "Name its label column with `label`."
             )
-    summary = summaries[design.train]
-    known, holder, scored = summary.labels, design.train, {}
-    if "train" in summary.labels_by_split and not design.folds:
-        known, holder = summary.labels_by_split["train"], f"the train split of {design.train}"
-        for split in ("valid",) if design.target else ("valid", "test"):
-            scored[f"its {split} split"] = summary.labels_by_split.get(split, set())
+    trained, scored = {}, {}
+    for name in design.sources:
+        summary = summaries[name]
+        if "train" in summary.labels_by_split and not design.folds:
+            trained[f"the train split of {name}"] = summary.labels_by_split["train"]
+            for split in ("valid", "test") if name in design.tested else ("valid",):
+                scored[f"the {split} split of {name}"] = summary.labels_by_split.get(split, set())
+        else:
+            trained[name] = summary.labels
     if design.target:
         scored[design.target] = summaries[design.target].labels
+    holder, known = max(trained.items(), key=lambda item: len(item[1]))
+    scored |= trained
     for name, labels in scored.items():
         if not labels <= known:
             raise InputError(

@@ -100,7 +100,7 @@ class _Scorer:
 def _column_cues(table: pd.DataFrame, scorer: _Scorer) -> Iterator[Cue]:
     numeric: dict[str, Any] = {}
     for name, column in table.dropna(axis=1, how="all").items():
-        words = column.map(as_text, na_action="ignore").astype(str).replace("", None)
+        words = column.astype(object).map(as_text, na_action="ignore").astype(str).replace("", None)
         dated = pd.api.types.is_datetime64_any_dtype(column)
         numbers = column.rank() if dated else pd.to_numeric(words, errors="coerce")
         if numbers.count() and numbers.count() == words.count():

@@ -1,6 +1,7 @@
 """Every split: a corpus's `split` and `cv_fold`, and the folds of either protocol."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ Mask = NDArray[np.bool_]
 
 PUBLISHED_TEST_SHARE = 0.25
 VALID_SHARE = 0.15
+LARGEST_VALID_GROUP = 0.25  # of the training rows; a larger group is missed in training
 HISTORY_PARTS = 5
 
 
@@ -46,26 +48,39 @@ def history_parts(docs: pd.DataFrame, training: Rows) -> NDArray[np.int64]:
 
 def make_folds(docs: pd.DataFrame, design: Design, seed: int = 0) -> list[Fold]:
     """Under `strict` the folds are the same for every seed; under `published` each draws anew."""
-    strict = design.protocol == "strict"
-    corpora = [
-        _CorpusSplitter(docs[docs["corpus"] == name], name, design, 0 if strict else seed)
-        for name in design.corpora
-    ]
-    folds = []
-    for number in range(max(1, *(len(corpus.held_out) for corpus in corpora))):
-        train, valid, test, unlabelled = np.hstack([corpus.parts(number) for corpus in corpora])
-        duplicate = conflicting = np.zeros(len(docs), bool)
-        if strict:
-            duplicate = (train | valid) & _duplicates(docs, docs["target"].to_numpy() | test)
-            duplicate |= train & _duplicates(docs, valid)
-            conflicting = _under_two_labels(docs, train & ~duplicate)
-            train, valid = train & ~duplicate & ~conflicting, valid & ~duplicate
-            unlabelled &= ~_duplicates(docs, test)
-        left_out = {why: sum(c.left_out[why] for c in corpora) for why in corpora[0].left_out}
-        left_out |= {"duplicate": int(duplicate.sum()), "two_labels": int(conflicting.sum())}
-        rows = [np.flatnonzero(part) for part in (train, valid, test, unlabelled)]
-        folds.append(Fold(number, rows[0], rows[1], rows[2], rows[3], left_out))
+    corpora = _splitters(docs, design, seed if design.protocol == "published" else 0)
+    count = max(1, *(len(corpus.held_out) for corpus in corpora))
+    folds = [_fold(docs, corpora, n, [c.parts(n) for c in corpora]) for n in range(count)]
     return [fold for fold in folds if len(fold.test)] or folds[:1]
+
+
+def folds_without_test(docs: pd.DataFrame, design: Design, seed: int) -> tuple[Fold, Fold]:
+    """Whatever the splits: a fold with validation rows, and one that trains on them too."""
+    corpora = _splitters(docs.assign(own_split=False), design, seed)
+    trial = _fold(docs, corpora, 0, [corpus.all_rows(validates=True) for corpus in corpora])
+    return trial, _fold(docs, corpora, 0, [corpus.all_rows(validates=False) for corpus in corpora])
+
+
+def _splitters(docs: pd.DataFrame, design: Design, seed: int) -> list["_CorpusSplitter"]:
+    return [_CorpusSplitter(docs[docs["corpus"] == n], n, design, seed) for n in design.corpora]
+
+
+def _fold(
+    docs: pd.DataFrame, corpora: list["_CorpusSplitter"], number: int, parts: list[Mask]
+) -> Fold:
+    """Join the corpora's parts, and under `strict` leave out what would leak."""
+    train, valid, test, unlabelled = np.hstack(parts)
+    duplicate = conflicting = np.zeros(len(docs), bool)
+    if corpora[0].strict:
+        duplicate = (train | valid) & _duplicates(docs, docs["target"].to_numpy() | test)
+        duplicate |= train & _duplicates(docs, valid)
+        conflicting = _under_two_labels(docs, train & ~duplicate)
+        train, valid = train & ~duplicate & ~conflicting, valid & ~duplicate
+        unlabelled &= ~_duplicates(docs, test)
+    left_out = {why: sum(c.left_out[why] for c in corpora) for why in corpora[0].left_out}
+    left_out |= {"duplicate": int(duplicate.sum()), "two_labels": int(conflicting.sum())}
+    train, valid, test, unlabelled = map(np.flatnonzero, (train, valid, test, unlabelled))
+    return Fold(number, train, valid, test, unlabelled, left_out)
 
 
 class _CorpusSplitter:
@@ -89,9 +104,8 @@ class _CorpusSplitter:
             "unlabelled": int((self.clean & ~self.labelled).sum()),
             "no_split": int(no_split.sum()),
         }
-        self.held_out = self._held_out_sets() if name in design.tested else []
 
-    def parts(self, number: int) -> NDArray[np.bool_]:
+    def parts(self, number: int) -> Mask:
         """Shape (4, rows): the fold's training, validation, test and unlabelled rows."""
         none = np.zeros(len(self.docs), bool)
         held_out = self.held_out[number] if number < len(self.held_out) else none
@@ -109,7 +123,19 @@ class _CorpusSplitter:
             valid = self._draw_validation(pool)
         return np.array([pool & ~valid, valid, test, none])
 
-    def _held_out_sets(self) -> list[Mask]:
+    def all_rows(self, validates: bool) -> Mask:
+        """As `parts`, with no test rows."""
+        none = np.zeros(len(self.docs), bool)
+        if self.name == self.design.target:
+            return np.array([none, none, none, self.clean & self.design.adapt])
+        valid = self._draw_validation(self.usable) if validates else none
+        return np.array([self.usable & ~valid, valid, none, none])
+
+    @cached_property
+    def held_out(self) -> list[Mask]:
+        """For each fold in which this corpus is tested."""
+        if self.name not in self.design.tested:
+            return []
         docs, (kind, count) = self.docs, scheme(self.design, self.summary)
         if kind == "given":
             return [self.clean & self._in_split("test")]
@@ -133,11 +159,12 @@ class _CorpusSplitter:
     def _draw_validation(self, pool: Mask) -> Mask:
         docs = self.docs
         if self.strict and self.summary.few_groups:
-            # One whole group, the nearest to the usual share among those with every label.
+            # One whole group, the nearest to the usual share among the small ones with every label.
             groups = docs[pool].groupby("group")["label"].agg(["nunique", "size"])
             shares = groups["size"][groups["nunique"] == docs["label"][pool].nunique()] / pool.sum()
-            if len(shares) > 1:
-                nearest = (shares - VALID_SHARE).abs().idxmin()
+            small = shares[shares <= LARGEST_VALID_GROUP]
+            if len(shares) > 1 and len(small):
+                nearest = (small - VALID_SHARE).abs().idxmin()
                 return pool & (docs["group"] == nearest).to_numpy()
         place = _positions(docs, pool, "resample" if self.strict else None, self.seed + 1)
         valid = (place < VALID_SHARE) | (place == place[pool].min(initial=1))

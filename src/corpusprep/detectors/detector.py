@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 import pandas as pd
@@ -10,9 +11,11 @@ import pyarrow as pa
 from corpusprep.curation.splits import Fold
 from corpusprep.detectors import estimators
 from corpusprep.detectors.auxiliary import auxiliary_targets
+from corpusprep.detectors.pipelines import PipelineEstimator
 from corpusprep.detectors.variant import BASELINE_WORDS, Variant
 from corpusprep.emotion.settings import TaggerSettings
-from corpusprep.features.featurizer import Featurizer
+from corpusprep.features.columns import Columns
+from corpusprep.features.featurizer import Featurizer, WholeTexts
 from corpusprep.features.indirect import Emotions, SpeakerRecord, TextStatistics
 from corpusprep.features.inputs import Inputs
 from corpusprep.features.states import BackboneStates
@@ -31,26 +34,43 @@ FEATURIZERS: dict[str, Callable[[Variant], Featurizer]] = {
     "speakers": lambda v: SpeakerRecord(
         takes_shipped=v.protocol == "published", adds_shipped_shares=not v.entry.x_capsnet
     ),
+    "history": lambda v: SpeakerRecord(),
+    "columns": lambda v: Columns(v.feature_columns),
+    "texts": lambda v: WholeTexts(v.reading),
     "emotions": lambda v: Emotions(),
 }
 ESTIMATORS: dict[str, type[estimators.Estimator]] = {
     "baseline": estimators.BaselineEstimator,
     "network": estimators.NetworkEstimator,
     "blend": estimators.BlendEstimator,
+    "pipeline": PipelineEstimator,
 }
 # Mean words per text above which a corpus is long: between LIAR's 18 and COVID's 27.
 LONG_TEXT_WORDS = 22
 
 
 class Detector:
+    """What `corpusprep.fit` returns, and `corpusprep.predict` takes."""
+
     def __init__(
         self, variant: Variant, classes: list[str], device: str, tagger: TaggerSettings | None
     ) -> None:
-        """`tagger` is given if the detector reads emotions, and so needs it to predict."""
-        self.variant, self.classes, self.device, self.tagger = variant, classes, device, tagger
+        self.variant, self.classes, self.device = variant, classes, device
+        self.tagger = tagger if variant.reads_emotions else None
         self.featurizers = {name: FEATURIZERS[name](variant) for name in variant.featurizers}
         kind = "blend" if variant.blend else variant.entry.estimator
         self.estimator = ESTIMATORS[kind](variant, device)
+
+    def __repr__(self) -> str:
+        return f"Detector {self.variant.name}, for the labels {', '.join(self.classes)}"
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write a folder that `predict` opens on any machine."""
+        from corpusprep.detectors import saved  # which imports this module
+
+        path = Path(folder).expanduser().resolve()
+        saved.check_replaceable(path)
+        saved.save(self, path)
 
     def transform(self, texts: Texts) -> Inputs:
         return Inputs.joined([part.transform(texts) for part in self.featurizers.values()])
@@ -59,7 +79,8 @@ class Detector:
         """The columns `predicted` and `p_<label>`."""
         shares = self.estimator.predict(inputs, rows)
         columns = {f"p_{label}": pa.array(shares[:, i]) for i, label in enumerate(self.classes)}
-        return {"predicted": pa.array(self.classes).take(shares.argmax(axis=1)), **columns}
+        chosen = self.estimator.choose(inputs, rows, shares)
+        return {"predicted": pa.array(self.classes).take(chosen), **columns}
 
 
 def fit_detector(
@@ -69,6 +90,7 @@ def fit_detector(
     seed: int,
     checkpoint: Path | None = None,
     tagger: TaggerSettings | None = None,
+    fixed_epochs: int | None = None,
 ) -> tuple[Detector, Inputs]:
     """Return the detector, and every document's inputs to it."""
     docs = texts.docs
@@ -83,13 +105,15 @@ def fit_detector(
         parts.append(part)
     data = estimators.TrainingData(
         inputs=Inputs.joined(parts),
-        classes=len(classes),
+        classes=detector.classes,
         train=fold.train,
         train_labels=classes.get_indexer(docs["label"].iloc[fold.train]),
         valid=fold.valid,
         valid_labels=classes.get_indexer(docs["label"].iloc[fold.valid]),
         unlabelled=fold.unlabelled,
         aux=auxiliary_targets(texts, variant, fold, seed),
+        corpora=pd.Index(variant.design.corpora).get_indexer(docs["corpus"]),
+        fixed_epochs=fixed_epochs,
     )
     detector.estimator.fit(data, seed, checkpoint)
     return detector, data.inputs

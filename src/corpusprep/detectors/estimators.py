@@ -25,13 +25,15 @@ class TrainingData:
     """What a fit may see. It holds no test row's label, and none of the target corpus's."""
 
     inputs: Inputs
-    classes: int
+    classes: list[str]
     train: Rows
     train_labels: NDArray[np.int64]
     valid: Rows
     valid_labels: NDArray[np.int64]
     unlabelled: Rows = field(default_factory=lambda: np.zeros(0, np.intp))
     aux: NDArray[np.float32] | None = None  # (all rows, aux classes); zeros where unknown
+    corpora: NDArray[np.intp] | None = None  # (all rows): each one's place in the design's corpora
+    fixed_epochs: int | None = None  # in place of validation rows
 
 
 class Estimator:
@@ -46,6 +48,10 @@ class Estimator:
 
     def predict(self, inputs: Inputs, rows: Rows) -> Probabilities:
         raise NotImplementedError
+
+    def choose(self, inputs: Inputs, rows: Rows, shares: Probabilities) -> NDArray[np.intp]:
+        """Each row's class, given what `predict` returned."""
+        return shares.argmax(axis=1)
 
     def save(self, folder: Path) -> dict[str, int] | None:
         """Write the weights, and return the shape that `load` needs to be given."""
@@ -95,9 +101,15 @@ class NetworkEstimator(Estimator):
         features = 0 if data.inputs.features is None else data.inputs.features.shape[1]
         aux_classes = 0 if data.aux is None else data.aux.shape[1]
         torch.manual_seed(seed)
-        shape = Shape(data.classes, data.inputs.words, features, aux_classes)
+        shape = Shape(len(data.classes), data.inputs.words, features, aux_classes)
         self.network = Network(self.variant, shape).to(self.device)
-        progress = train(self.network, data, seed, checkpoint)
+        threads = torch.get_num_threads()
+        # A small network gains little from more, and so gives the same in a job and from Python.
+        torch.set_num_threads(threads if self.variant.fine_tunes else 1)
+        try:
+            progress = train(self.network, data, seed, checkpoint)
+        finally:
+            torch.set_num_threads(threads)
         self.epochs_run, self.best_epoch = progress.epochs, progress.best_epoch
 
     def predict(self, inputs: Inputs, rows: Rows) -> Probabilities:

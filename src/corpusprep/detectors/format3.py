@@ -29,7 +29,11 @@ def upgrade(values: dict[str, Any]) -> dict[str, Any]:
         "speakers": recipe | speakers | {"history": history},
     }
     absent = {"shape": None, "pinned_backbone": None, "files": {}, "featurizers": featurizers}
-    return absent | values | {"variant": recipe["variant"], "classes": recipe["classes"]}
+    return (
+        absent
+        | values
+        | {"variant": recipe["variant"] | {"features": []}, "classes": recipe["classes"]}
+    )
 
 
 def read_classifier(path: Path) -> Any:

@@ -6,16 +6,17 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from corpusprep.annotation.steps import Step, steps_giving
+from corpusprep.annotation.steps import Step
 from corpusprep.annotation.work import add_columns
-from corpusprep.corpora.read import read_records, source_files
-from corpusprep.corpora.records import with_annotations
-from corpusprep.corpora.source import Source
+from corpusprep.corpora.read import read_column_names, read_records, source_files
+from corpusprep.corpora.records import find_columns, with_annotations
+from corpusprep.corpora.source import ROLES, Source, fold_case
 from corpusprep.corpora.store import progress_bar
 from corpusprep.corpora.write import prepare_output, write_output
 from corpusprep.curation.documents import standard_columns
 from corpusprep.detectors.detector import Detector
 from corpusprep.detectors.saved import load
+from corpusprep.features.columns import feature_cells
 from corpusprep.features.texts import Texts
 from corpusprep.support.code import load_function
 from corpusprep.support.devices import choose_device
@@ -28,7 +29,10 @@ def predict_file(model: Path, source: Source, output: Path, device: str) -> int:
     """Return the number of rows."""
     prepare_output(output, source_files(source))
     records, detector = read_records(source), load(model, choose_device(device))
-    predictor, variant = Predictor(detector), detector.variant
+    predictor, variant = (
+        Predictor(detector, source, lambda: read_column_names(source)),
+        detector.variant,
+    )
     if variant.adapt and variant.design.target:
         say(f"This detector is adapted to {variant.test}, and suits texts like those.")
     write_output(predictor.label(records), output, {"detector": variant.name})
@@ -36,10 +40,24 @@ def predict_file(model: Path, source: Source, output: Path, device: str) -> int:
 
 
 class Predictor:
-    def __init__(self, detector: Detector) -> None:
-        self.detector, self.rows = detector, 0
-        steps = steps_giving(detector.variant.input_columns)
+    def __init__(
+        self, detector: Detector, source: Source, column_names: Callable[[], list[str]]
+    ) -> None:
+        self.detector, self.holder, self.rows = detector, str(source.path), 0
+        variant = detector.variant
+        steps = variant.steps(to_train=False)
         self.annotators = [self._annotator(step) for step in steps if step.scope != "corpus"]
+        self.reads_carried = bool(variant.features) or "speakers" in variant.featurizers
+
+        # Records have each role's column even if the input has not.
+        roles = [name for name in map(fold_case, variant.features) if name in ROLES]
+        roles += ["speaker"] if "history" in variant.featurizers else []
+        for role in roles:
+            if role not in find_columns(column_names(), source)[0]:
+                raise InputError(
+                    f"{source.path} has no column {role!r}, which the detector's `features` need. "
+                    f"Name it with --{role}, or `{role}` in Python."
+                )
 
     def label(self, tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
         with progress_bar("Predicting") as bar:
@@ -51,9 +69,12 @@ class Predictor:
                     bar.update(len(records))
 
     def _predictions(self, records: pa.Table) -> pa.Table:
+        variant, annotations = self.detector.variant, records.select(["id", "text"])
         for annotator in self.annotators:
-            records = add_columns(records, [annotator(records)])
-        docs = standard_columns(records.to_pandas(), self.detector.variant.input_columns)
+            annotations = add_columns(annotations, [annotator(annotations)])
+        corpus = with_annotations(records, annotations).to_pandas()
+        features = feature_cells(corpus, variant.feature_columns, self.holder)
+        docs = standard_columns(corpus, variant.input_columns).join(features)
         texts = Texts(docs.assign(corpus="new", target=True), self.detector.device)
         rows, blank = np.arange(len(docs)), np.array([not text.strip() for text in docs["text"]])
         columns = self.detector.predict(self.detector.transform(texts), rows)

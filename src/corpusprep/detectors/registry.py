@@ -29,9 +29,15 @@ class Model:
     options: dict[str, Any] = field(default_factory=dict)
     as_arrays: str = ""
 
+    default_input: str = "normalized"
+
     @property
     def is_network(self) -> bool:
         return self.estimator == "network"
+
+    @property
+    def is_pipeline(self) -> bool:
+        return self.estimator == "pipeline"
 
 
 def _baseline(classifier: str, as_arrays: str, **options: Any) -> Model:
@@ -71,7 +77,9 @@ MODELS |= {
     ),
 }
 BLENDED = MODELS["logreg"]  # what `blend` mixes in
+PIPELINE = Model(("texts",), "pipeline", default_input="raw")
 
 
 def find_model(name: str) -> Model:
-    return MODELS[name]
+    """A user's own pipeline goes by FILE.py:FUNCTION, or from Python by pipeline:CLASS."""
+    return PIPELINE if ":" in name else MODELS[name]

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from corpusprep.detectors import format3
 from corpusprep.detectors.detector import Detector
 from corpusprep.detectors.registry import MODELS
-from corpusprep.detectors.variant import Variant
+from corpusprep.detectors.variant import SETTINGS, Variant
 from corpusprep.emotion.assemble import MANIFEST
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.support import hub
@@ -22,6 +22,8 @@ from corpusprep.support.files import atomic, write_json
 from corpusprep.support.hashing import file_digest
 
 FORMAT_VERSION = 4
+SAVED_NAMES = {"detector.json", "backbone", "tagger", "model.skops"}
+SAVED_NAMES |= {"model.safetensors", "baseline.safetensors"}
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,15 @@ def save(detector: Detector, path: Path) -> None:
             FORMAT_VERSION, variant, detector.classes, learnt, shape, pinned, tagger, files
         )
         write_json(asdict(description), folder / "detector.json")
+
+
+def check_replaceable(path: Path) -> None:
+    """Saving replaces a folder whole, so it may hold nothing but an earlier detector."""
+    names = {entry.name for entry in path.iterdir()} if path.is_dir() else set()
+    if path.is_file() or (names and ("detector.json" not in names or names - SAVED_NAMES)):
+        raise InputError(
+            f"{path} holds something of yours, which would be lost. Name a new folder."
+        )
 
 
 def _keep_model(model: str, copy: Path) -> str | None:
@@ -115,7 +126,7 @@ def _read_description(folder: Path) -> Description:
     except (KeyError, ValidationError, TypeError) as error:
         raise _damaged(path, _problem(error)) from error
     # A default in place of a lost key would change the predictions without a word.
-    if lost := [key.name for key in fields(Variant) if key.name not in values["variant"]]:
+    if lost := [key.name for key in SETTINGS if key.name not in values["variant"]]:
         raise _damaged(path, f"it lacks {', '.join(lost)}")
     if description.variant.model not in MODELS:
         raise _damaged(path, f"there is no model {description.variant.model!r}")

@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,10 @@ def train(
 ) -> Progress:
     """Leave the network at its best epoch on validation data, resuming from `checkpoint`."""
     trainer = _Trainer(network, data)
+    if data.fixed_epochs:
+        for epoch in range(data.fixed_epochs):
+            trainer.run_epoch(epoch, seed)
+        return Progress(data.fixed_epochs, data.fixed_epochs)
     progress, best = Progress(), Weights()
     if checkpoint and checkpoint.exists():
         saved, best = load_checkpoint(checkpoint, network, trainer.optimizer)
@@ -125,7 +130,7 @@ class _Trainer:
         self.guesses = self.guess_target() if self.variant.self_training and epoch else None
         self.network.train()
         for step, batch in enumerate(batches, epoch * self.steps):
-            if self.variant.adapt and not others:
+            if len(data.unlabelled) and not others:
                 drawn = shuffled_batches(lengths[data.unlabelled], self.batch_size, rng)
                 others = [data.unlabelled[rows] for rows in drawn]
             self.set_rates(step / (self.epochs * self.steps))
@@ -176,12 +181,26 @@ class _Trainer:
             targets = torch.from_numpy(self.guesses[target_rows]).to(self.device)
             cost = nn.functional.cross_entropy(heads["label"](vectors[1]), targets)
             loss = loss + (1 - a - b) * cost
-        if target_rows is not None:
+        if variant.adapt:
             strength = reversal_strength(step / (self.ramp * self.steps))
-            for corpus, part in enumerate(vectors):
-                guesses = heads["corpus"](reverse_gradient(part, strength)).log_softmax(dim=1)
-                loss = loss - a * guesses[:, corpus].mean() / 2
+            for rows, part in zip(parts, vectors, strict=True):
+                loss = loss + a * self.corpus_loss(rows, reverse_gradient(part, strength))
         return loss
+
+    def corpus_loss(self, rows: Rows, vectors: Tensor) -> Tensor:
+        """The adversary's cross-entropy, in which each corpus weighs the same whatever its size."""
+        corpora = torch.from_numpy(np.asarray(self.data.corpora)[rows]).to(self.device)
+        logits = self.network.heads["corpus"](vectors)
+        costs = nn.functional.cross_entropy(logits, corpora, reduction="none")
+        return (costs * self.corpus_weights[corpora]).mean() / len(self.corpus_weights)
+
+    @cached_property
+    def corpus_weights(self) -> Tensor:
+        """The sources share one batch, and the target has its own."""
+        design, sources = self.variant.design, np.asarray(self.data.corpora)[self.data.train]
+        weights = len(sources) / np.bincount(sources, minlength=len(design.sources)).clip(min=1)
+        weights = np.append(weights, 1) if design.target else weights
+        return torch.tensor(weights, dtype=torch.float32, device=self.device)
 
     def validate(self) -> tuple[list[float], bool]:
         """Macro-F1 with the log-likelihood to break its ties; and whether all guesses are equal."""

@@ -1,16 +1,18 @@
 """Every setting of an experiment, each declared once. docs/experiments.md explains them."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from corpusprep.corpora.source import LIAR_COUNTS
+from corpusprep.annotation.steps import STEPS, Step, steps_giving
+from corpusprep.corpora.source import LIAR_COUNTS, fold_case
 from corpusprep.curation.design import Design
 from corpusprep.detectors.registry import CAPSULES, INDIRECT, MEAN, MLP, MODELS, Model, find_model
 from corpusprep.emotion.labels import EMOTION_COLUMNS
 from corpusprep.features.inputs import COUNTS, SENTIMENT, BackboneSettings
 from corpusprep.support.bundle import MINILM
+from corpusprep.support.hashing import digest
 
 PROTOCOLS = ("strict", "published")
 EMOTION_TASKS = ("ekman", "plutchik", "shuffled")
@@ -18,6 +20,7 @@ TUNED = ("aux_weight", "routing")  # validation picks one value of their lists
 LEADING = ("train", "test", "protocol", "model", "backbone", "aux", "adapt")
 # A cap that suits an LSTM would handicap the baseline that it is measured against.
 BASELINE_WORDS = 1_000
+LONGEST_NAME_PART = 60  # a variant's name is also a file's
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,10 @@ class Values:
     """What a config may give: one of `choices`, or a `kind` within pydantic's `limits`."""
 
     kind: Any = None
-    limits: Mapping[str, float] = field(default_factory=dict)
+    limits: Mapping[str, Any] = field(default_factory=dict)
     choices: tuple[str, ...] = ()
+    or_function: bool = False  # FILE.py:FUNCTION is allowed beside the choices
+    multiplies: bool = True  # a list is several variants, and not one value
 
 
 NAME, SWITCH = Values(str), Values(bool)
@@ -52,11 +57,15 @@ def _reads(variant: "Variant") -> bool:
     return bool(variant.entry.featurizers)
 
 
+def _ours(variant: "Variant") -> bool:
+    return _reads(variant) and not variant.entry.is_pipeline
+
+
 @dataclass(frozen=True, kw_only=True)
 class Variant:
     """Make one with `resolve`. A setting's `used` may look only at the settings above it."""
 
-    model: str = setting("lstm", Values(choices=tuple(MODELS)))
+    model: str = setting("lstm", Values(choices=tuple(MODELS), or_function=True))
     backbone: str | None = setting(MINILM, NAME, _backbone)
     layers: int | None = setting(None, COUNT, _backbone)
     trainable: str | int | None = setting("all", replace(COUNT, choices=("all", "none")), _backbone)
@@ -79,7 +88,7 @@ class Variant:
     adapt: bool = setting(False, SWITCH, lambda v: _network(v) and v.design.corpora[1:], False)
     adversary_weight: float | None = setting(0.2, WEIGHT, lambda v: v.adapt)
     self_training: bool = setting(False, SWITCH, lambda v: v.adapt and v.design.target, False)
-    class_weights: bool = setting(False, SWITCH, _reads, False)
+    class_weights: bool = setting(False, SWITCH, _ours, False)
     dropout: float | None = setting(None, WEIGHT, lambda v: v.dropout and MEAN in v.encoders)
     blend: float | None = setting(None, WEIGHT, lambda v: v.blend and _network(v))
     epochs: int | None = setting(10, COUNT, _network)
@@ -94,6 +103,9 @@ class Variant:
         lambda v: v.protocol == "strict" and not v.design.target,
     )
     cluster_backbone: str | None = setting(MINILM, NAME, lambda v: v.aux == "clusters")
+    features: tuple[str, ...] = setting((), Values(str, multiplies=False), _ours, ())
+    # No setting: for a user's own model, its estimator, or the function that returns one.
+    pipeline: Any = field(default=None, compare=False)
 
     @property
     def entry(self) -> Model:
@@ -101,19 +113,32 @@ class Variant:
 
     @property
     def design(self) -> Design:
-        return Design(self.train, self.test, self.protocol, self.folds, self.adapt)
+        design = Design(self.train, self.test, self.protocol, self.folds)
+        return replace(design, adapt=True) if self.adapt and design.target else design
 
     @property
     def encoders(self) -> tuple[str, ...]:
         names = self.entry.encoders
-        return {"capsules": names[-1:], "no_capsules": names[:-1]}.get(self.branches or "", names)
+        names = {"capsules": names[-1:], "no_capsules": names[:-1]}.get(self.branches or "", names)
+        return (*names, MLP) if self.features and names and MLP not in names else names
 
     @property
     def featurizers(self) -> list[str]:
-        if self.input == "emotions":
-            return ["emotions"]
-        names = [n for n in self.entry.featurizers if n not in INDIRECT or MLP in self.encoders]
-        return [*names, "terms"] if self.blend else names
+        names = ["emotions"] if self.input == "emotions" else list(self.entry.featurizers)
+        if self.branches == "capsules":
+            names = [name for name in names if name not in INDIRECT]
+        if self.blend:
+            names.append("terms")
+        if self.feature_columns:
+            names.append("columns")
+        if self.feature_columns != self.features:
+            names.append("history")
+        return names
+
+    @property
+    def feature_columns(self) -> tuple[str, ...]:
+        """The corpus's `history_*` is from its first fold, so each fit works out its own."""
+        return tuple(name for name in self.features if not fold_case(name).startswith("history_"))
 
     @property
     def reading(self) -> str:
@@ -142,6 +167,33 @@ class Variant:
             return [*self.input_columns, "ekman", "plutchik", *EMOTION_COLUMNS]
         return self.input_columns
 
+    def steps(self, available: Sequence[Step] = STEPS, to_train: bool = True) -> list[Step]:
+        """The annotation steps whose columns it reads."""
+        columns = ["split", *self.training_columns] if to_train else self.input_columns
+        # An input's `polarity` is `source_polarity` only beside ours.
+        features = [fold_case(name).removeprefix("source_") for name in self.feature_columns]
+        ours = steps_giving([*columns, *features], available)
+        may_be_a_users = not all(steps_giving([name]) for name in features)
+        return [step for step in available if step in ours or (may_be_a_users and not step.is_ours)]
+
+    @property
+    def needs_emotions(self) -> bool:
+        return any(step.scope == "tagger" for step in self.steps())
+
+    @property
+    def reads_emotions(self) -> bool:
+        """It needs the tagger to predict, and not only to train."""
+        return any(step.scope == "tagger" for step in self.steps(to_train=False))
+
+    @property
+    def code(self) -> list[str]:
+        """The functions that it names, and that no import leads to."""
+        return [self.pipeline] if isinstance(self.pipeline, str) else list(self.entry.encoders)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {key.name: getattr(self, key.name) for key in SETTINGS}
+
     @property
     def pretrained(self) -> list[str]:
         return [model for model in (self.backbone, self.cluster_backbone) if model]
@@ -158,32 +210,46 @@ class Variant:
     def name(self) -> str:
         """Such as covid-lstm-ekman-strict. It lists every value that is not the default."""
         plain = resolve({key: getattr(self, key) for key in LEADING if key != "backbone"})
-        parts = [self.task_name, self.model, short_name(self.backbone or "")]
+        parts = [self.task_name, self.model.rpartition(":")[2], short_name(self.backbone or "")]
         if self.aux != "none":
             parts.append(self.aux)
         if self.adapt:
             parts.append("da")
-        for key, value in vars(self).items():
+        for key, value in self.settings.items():
             if key not in (*LEADING, *TUNED) and value != getattr(plain, key):
-                parts.append(key if value is True else f"{key}={short_name(str(value))}")
+                parts.append(key if value is True else f"{key}={_spelt(value)}")
         return "-".join(filter(None, [*parts, self.protocol]))
 
     def columns(self) -> dict[str, Any]:
         """How it appears in every results table."""
-        row = {"variant": self.name, **dict.fromkeys(LEADING), **vars(self)}
+        row = {"variant": self.name, **dict.fromkeys(LEADING), **self.settings}
         for key in ("trainable", "folds"):  # a number or a word
             row[key] = row[key] and str(row[key])
+        row["features"] = "+".join(self.features) or None
         return {key: value for key, value in row.items() if key not in TUNED}
+
+
+SETTINGS = [key for key in fields(Variant) if key.metadata]
 
 
 def resolve(given: Mapping[str, Any]) -> Variant:
     """Fill in the defaults, and blank each setting that has no effect on this combination."""
-    variant = Variant(**{"test": given.get("train", Design.train), **given})
-    for key in fields(Variant):
+    entry = find_model(given.get("model", Variant.model))
+    defaults = {"test": given.get("train", Design.train), "input": entry.default_input}
+    variant = Variant(**{**defaults, **given})
+    for key in SETTINGS:
         used, unused = key.metadata["used"], key.metadata["unused"]
         if getattr(variant, key.name) != unused and not used(variant):
             variant = replace(variant, **{key.name: unused})
     return variant
+
+
+def _spelt(value: object) -> str:
+    if not isinstance(value, tuple):
+        return short_name(str(value))
+    joined = "+".join(re.sub(r"[^\w.-]+", "_", name) for name in value)
+    is_long = len(joined.encode()) > LONGEST_NAME_PART
+    return f"{joined[:16]}+{digest(value)[:8]}" if is_long else joined
 
 
 def short_name(value: str) -> str:

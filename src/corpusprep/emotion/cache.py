@@ -20,12 +20,22 @@ TAGS_VERSION = "87ac54a8c9b10094"
 SAVE_EVERY = 8_192  # texts: the most that a killed job loses
 
 
+def cache_folder(tagger: Tagger, tags: Path) -> Path:
+    return tags / digest([tagger.identity, tagger.embeddings, TAGS_VERSION])
+
+
+def save_scores(folder: Path, keys: Keys, scores: Floats) -> None:
+    vectors = pa.FixedSizeListArray.from_arrays(scores.ravel(), scores.shape[1])
+    with atomic(folder / f"{uuid.uuid4().hex}.parquet") as partial:
+        pq.write_table(pa.table({"key": keys, "scores": vectors}), partial)
+
+
 class TagCache:
     """The scores of the texts with these `keys`, as far as any run with this tagger saved them."""
 
     def __init__(self, tagger: Tagger, folder: Path, keys: Keys) -> None:
         self.tagger = tagger
-        self.folder = folder / digest([tagger.identity, tagger.embeddings, TAGS_VERSION])
+        self.folder = cache_folder(tagger, folder)
         self.keys = np.unique(keys)
         self.known = np.zeros(len(self.keys), bool)
         self.scores = np.full((len(self.keys), len(PLUTCHIK)), np.nan, np.float32)
@@ -60,9 +70,7 @@ class TagCache:
 
     def _save(self, keys: Keys, scores: Floats) -> None:
         self._remember(keys, scores)
-        vectors = pa.FixedSizeListArray.from_arrays(scores.ravel(), scores.shape[1])
-        with atomic(self.folder / f"{uuid.uuid4().hex}.parquet") as partial:
-            pq.write_table(pa.table({"key": keys, "scores": vectors}), partial)
+        save_scores(self.folder, keys, scores)
 
     def _find(self, keys: Keys) -> tuple[np.ndarray, np.ndarray]:
         """Where each key would be among ours, and whether it is."""

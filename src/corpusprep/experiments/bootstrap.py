@@ -15,9 +15,8 @@ CELLS_AT_A_TIME = 4_000_000
 
 def paired_bootstrap(treated: pd.DataFrame, control: pd.DataFrame) -> dict[str, Any] | None:
     """Compare on the seeds and rows that both have; rows of one `unit` are drawn together."""
-    pairs = treated.merge(
-        control[["seed", "id", "predicted"]], on=["seed", "id"], suffixes=("", "_control")
-    )
+    keys = [key for key in ("seed", "corpus", "id") if key in treated]
+    pairs = treated.merge(control[[*keys, "predicted"]], on=keys, suffixes=("", "_control"))
     if pairs.empty:
         return None
     words = [pairs[name].astype(str) for name in ("label", "predicted", "predicted_control")]

@@ -1,8 +1,8 @@
-"""An experiment's finished fits as results: its predictions and its models."""
+"""An experiment's finished fits as results: its predictions, its folds and its models."""
 
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ def collect(
     jobs: Sequence[Path],
     folder: Path,
     predictions: Path,
+    folds: Path,
     models: Path,
     fits: Path,
 ) -> None:
@@ -40,6 +41,7 @@ def collect(
         return pa.table(columns | absent, schema)
 
     write_tables(map(widened, range(len(tables)), tables), predictions, {}, "zstd")
+    write_tables(_fold_tables(chosen, folder), folds, {}, "zstd")
     with atomic(models) as partial:
         partial.mkdir()
         for row in chosen:
@@ -47,7 +49,7 @@ def collect(
                 shutil.copytree(
                     (folder / row["file"]).with_suffix(".model"), partial / row["variant"]
                 )
-    private = ("file", "has_model", "settings")
+    private = ("file", "folds_file", "has_model", "settings")
     flat = [_constants(row) | {k: v for k, v in row.items() if k not in private} for row in rows]
     write_json(flat, fits)
 
@@ -56,11 +58,23 @@ def has_all_fits(job: Path, folder: Path) -> bool:
     """Is all that `collect` would read for this job still in the cache?"""
     try:
         chosen = [row for row in json.loads(job.read_text("utf-8")) if row["chosen"]]
-    except ValueError:
+        needed = [folder / row[key] for row in chosen for key in ("file", "folds_file")]
+    except (ValueError, KeyError):
         return False
-    needed = [folder / row["file"] for row in chosen]
     needed += [(folder / row["file"]).with_suffix(".model") for row in chosen if row["has_model"]]
     return all(path.exists() for path in needed)
+
+
+def _fold_tables(fits: Sequence[dict[str, Any]], folder: Path) -> Iterator[pa.Table]:
+    """Once for each seed and way of splitting, which many variants and jobs may share."""
+    written = set()
+    for name, seed in dict.fromkeys((fit["folds_file"], fit["seed"]) for fit in fits):
+        table = pq.read_table(folder / name)
+        place = table.column_names.index("fold")  # the design's settings stand before it
+        key = (seed, *(column[0].as_py() for column in table.columns[:place]))
+        if key not in written:
+            written.add(key)
+            yield table.add_column(place, "seed", pa.repeat(seed, len(table)))
 
 
 def _constants(row: dict[str, Any]) -> dict[str, Any]:

@@ -47,6 +47,8 @@ QUESTIONS: dict[str, tuple[Callable[[Row, Row], bool], tuple[str, ...]]] = {
 }
 ON_EMOTION = ("emotion vs single task", "emotion vs shuffled", "emotion vs clusters")
 BEST = "best vs baseline"
+FEATURES = "features vs none"
+PIPELINE = "own pipeline vs the rest"
 MEASURES = [
     f"{m}_{part}" for m in ("macro_f1", "accuracy") for part in ("gain", "low", "high", "p")
 ]
@@ -94,14 +96,18 @@ def _pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
     """Each question's pairs, its primary one first."""
     detectors = [variant for variant in ranked if find_model(variant["model"]).is_network]
     baselines = [variant for variant in ranked if _is_baseline(variant)]
-    best = [(BEST, d, b) for d in detectors for b in baselines if d["folds"] == b["folds"]]
+    best = [
+        (BEST, detector, baseline)
+        for detector in detectors
+        for baseline in baselines
+        if all(detector[key] == baseline[key] for key in ("folds", "features"))
+    ]
     pairs = [
         (question, treatment, control)
         for question, (asks, free) in QUESTIONS.items()
         for treatment in detectors
         for control in detectors
-        if asks(treatment, control)
-        and all(treatment[key] == control[key] for key in SETTINGS if key not in free)
+        if asks(treatment, control) and _alike(treatment, control, free)
     ]
     # Emotion's three questions are best answered by one treatment that has every control.
     controls = Counter(t["variant"] for question, t, _ in pairs if question in ON_EMOTION)
@@ -112,7 +118,39 @@ def _pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
         controlled = controls[treatment["variant"]] if question in ON_EMOTION else 0
         return order.index(question), -controlled
 
-    return best[:1] + sorted(pairs, key=place)
+    return [*best[:1], *sorted(pairs, key=place), *_feature_pairs(ranked), *_pipeline_pairs(ranked)]
+
+
+def _feature_pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
+    return [
+        (FEATURES, treatment, control)
+        for treatment in ranked
+        if treatment["features"]
+        for control in ranked
+        if not control["features"] and _alike(treatment, control, ("features",))
+    ]
+
+
+def _pipeline_pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
+    """Each of a user's pipelines against our best of each kind, and against those below it."""
+    pairs = []
+    for place, own in enumerate(ranked):
+        if find_model(own["model"]).is_pipeline:
+            rivals: dict[str, Row] = {}
+            for other_place, other in enumerate(ranked):
+                entry = find_model(other["model"])
+                if other["folds"] == own["folds"] and (
+                    other_place > place or not entry.is_pipeline
+                ):
+                    rivals.setdefault(
+                        other["variant"] if entry.is_pipeline else entry.estimator, other
+                    )
+            pairs += [(PIPELINE, own, rival) for rival in rivals.values()]
+    return pairs
+
+
+def _alike(first: Row, second: Row, free: tuple[str, ...]) -> bool:
+    return all(first[key] == second[key] for key in SETTINGS if key not in free)
 
 
 def _is_baseline(variant: Row) -> bool:

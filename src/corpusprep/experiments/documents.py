@@ -1,17 +1,21 @@
 """The documents of a variant's fits, from the annotated corpora, and their folds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from corpusprep.annotation.join import joined
 from corpusprep.annotation.work import WorkFolder
+from corpusprep.corpora.source import LIAR_COUNTS, SPLITS
 from corpusprep.curation.curate import curated
 from corpusprep.curation.design import Design, check_label_sets
 from corpusprep.curation.documents import as_documents, summarize
 from corpusprep.curation.splits import Fold, make_folds
 from corpusprep.detectors.variant import Variant
+from corpusprep.features.columns import feature_cells
 from corpusprep.support.errors import InputError
 
 
@@ -20,10 +24,38 @@ def read_corpus(work: WorkFolder, steps: list[str]) -> pd.DataFrame:
     return pa.concat_tables(joined(work, steps)).to_pandas()
 
 
-def variant_documents(corpora: Mapping[str, pd.DataFrame], variant: Variant) -> pd.DataFrame:
-    design = variant.design
-    frames = {name: curated(corpora[name]) for name in design.corpora}
-    return as_documents(frames, design.target, variant.training_columns)
+def variant_documents(
+    corpora: Mapping[str, pd.DataFrame], variants: Sequence[Variant]
+) -> pd.DataFrame:
+    """The variants share their corpora."""
+    design = variants[0].design
+    columns = [name for variant in variants for name in variant.training_columns]
+    features = sorted({name for variant in variants for name in variant.feature_columns})
+    frames = {}
+    for name in design.corpora:
+        corpus = curated(corpora[name])
+        for variant in variants:
+            _check_columns(corpus, name, variant)
+        cells = feature_cells(corpus, features, name)
+        frames[name], columns = corpus.join(cells), [*columns, *cells]
+    return as_documents(frames, design.target, columns)
+
+
+def _check_columns(corpus: pd.DataFrame, name: str, variant: Variant) -> None:
+    for column in variant.training_columns:
+        if column not in corpus and column not in LIAR_COUNTS:
+            raise InputError(
+                f"{variant.name} needs the column `{column}`, which {name} lacks. "
+                "Annotate it again, with emotions, and keep all the columns."
+            )
+    if variant.aux == "plutchik" and corpus["plutchik"].isna().all():
+        raise InputError(
+            f"{name} has no Plutchik labels, since its tagger lacks some of the eight."
+        )
+    if "history" in variant.featurizers and corpus["speaker"].isna().all():
+        raise InputError(
+            f"`features` names a history, and {name} has no `speaker`. Name its column."
+        )
 
 
 def checked_folds(docs: pd.DataFrame, design: Design, seed: int) -> list[Fold]:
@@ -41,3 +73,19 @@ def checked_folds(docs: pd.DataFrame, design: Design, seed: int) -> list[Fold]:
                 'column (`split: ""` ignores it).'
             )
     return folds
+
+
+def fold_table(docs: pd.DataFrame, design: Design, folds: Sequence[Fold]) -> pa.Table:
+    """A row for each document in each fold that uses it, so that any model can run on them."""
+    parts = [(fold.number, part, getattr(fold, part)) for fold in folds for part in SPLITS]
+    numbers, names, rows = zip(*parts, strict=True)
+    sizes, used = list(map(len, rows)), docs[["corpus", "id"]].iloc[np.concatenate(rows)]
+    settings = asdict(design) | {
+        "folds": pa.scalar(design.folds and str(design.folds), pa.string())
+    }
+    return pa.table(
+        {name: pa.repeat(value, len(used)) for name, value in settings.items()}
+        | {"fold": np.repeat(numbers, sizes)}
+        | {name: pa.array(used[name], pa.string()) for name in used}
+        | {"part": pa.array(names).take(np.repeat(np.arange(len(names)), sizes))}
+    )

@@ -26,13 +26,23 @@ def write_metrics(
     fits: Path,
     comparisons: Path,
 ) -> None:
+    paths = {"metrics": metrics, "fits": fits, "comparisons": comparisons}
+    for name, table in score_tables(predictions, fit_lists, positives).items():
+        write_csv([table], paths[name])
+
+
+def score_tables(
+    predictions: Sequence[Path], fit_lists: Sequence[Path], positives: Mapping[str, str | None]
+) -> dict[str, pa.Table]:
     fit_rows = [row for path in fit_lists for row in json.loads(path.read_text("utf-8"))]
     every_fit, predicted = pd.DataFrame(fit_rows), read_predictions(predictions)
     scored = list(_score_variants(predicted, every_fit[every_fit["chosen"]], positives))
-    write_csv([pa.Table.from_pylist(fit_rows)], fits)
-    write_csv([pa.Table.from_pylist(scored)], metrics)
     compared = compare_all(predicted, pd.DataFrame(scored))
-    write_csv([pa.Table.from_pandas(compared, preserve_index=False)], comparisons)
+    return {
+        "metrics": pa.Table.from_pylist(scored),
+        "fits": pa.Table.from_pylist(fit_rows),
+        "comparisons": pa.Table.from_pandas(compared, preserve_index=False),
+    }
 
 
 def scores(labels: Sequence[str], predicted: Sequence[str], positive: str | None) -> dict[str, Any]:
@@ -64,7 +74,8 @@ def _score_variants(
     for key, fits in chosen.groupby(keys, sort=False):
         rows, first = groups.get_group(key), fits.astype(object).where(fits.notna(), None).iloc[0]
         labels, guesses = rows["label"].to_numpy(str), rows["predicted"].to_numpy(str)
-        positive = positive_class({*labels, *guesses}, positives.get(first["test"]))
+        named = filter(None, map(positives.get, rows["corpus"].unique()))
+        positive = positive_class({*labels, *guesses}, next(named, None))
         yield {
             **first[["experiment", "variant", *LEADING, "seed"]].to_dict(),
             **scores(labels, guesses, positive),

@@ -6,8 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
+from corpusprep.corpora.source import fold_case
 from corpusprep.detectors.variant import Variant, resolve
 from corpusprep.support.errors import InputError
+
+NO_FEATURES = {"id", "label", "text", "text_norm", "split", "own_split", "cv_fold"}
+NO_FEATURES |= {"junk_reason", "duplicate_of", "duplicate_cluster"}
 
 
 @dataclass(frozen=True)
@@ -33,13 +37,27 @@ def expand(values: Mapping[str, Sequence[Any]], seeds: Sequence[int]) -> list[Sw
         tuned.setdefault(variant, []).append((candidate.aux_weight, candidate.routing))
     if True in values.get("adapt", []):
         if all(len(variant.design.corpora) == 1 for variant in tuned):
-            raise InputError("`adapt` needs a target: name another corpus under `test`.")
+            raise InputError(
+                "`adapt` needs a target: name another corpus under `test`, or train on several."
+            )
     elif True in values.get("self_training", []):
         raise InputError("`self_training` is a part of adapting: add `adapt: true`.")
     return [Sweep(variant, tuple(pairs), tuple(seeds)) for variant, pairs in tuned.items()]
 
 
 def _check(variant: Variant) -> None:
+    design = variant.design
+    if len({*design.sources}) < len(design.sources) or len({*design.tested}) < len(design.tested):
+        raise InputError(f"{variant.task_name} names a corpus twice.")
+    if len(design.tested) > 1 and not {*design.tested} <= {*design.sources}:
+        raise InputError(
+            f"`test` may join only corpora of `train`. For others, give a list: {design.tested}."
+        )
+    for name in variant.features:
+        if fold_case(name) in NO_FEATURES:
+            raise InputError(
+                f"`features` cannot name {name!r}, which is the text or would give away labels."
+            )
     if (variant.aux_weight or 0) + (variant.adversary_weight or 0) >= 1:
         raise InputError(
             f"aux_weight {variant.aux_weight} and adversary_weight {variant.adversary_weight} "

@@ -38,6 +38,14 @@ class Featurizer:
             setattr(self, name, TypeAdapter(types[name]).validate_python(saved[name]))
 
 
+@dataclass
+class WholeTexts(Featurizer):
+    reading: str
+
+    def transform(self, texts: Texts) -> Inputs:
+        return Inputs(texts=texts.read(self.reading))
+
+
 def moments(rows: NDArray[Any]) -> tuple[list[float], list[float]]:
     """Each column's mean and standard deviation; 1 for that of a constant."""
     mean, deviation = rows.mean(axis=0, dtype=float), rows.std(axis=0, dtype=float)

@@ -46,6 +46,7 @@ class Inputs:
     features: NDArray[np.float32] | None = None
     frozen: Sequence[NDArray[np.float16]] | None = None  # each (tokens, dim)
     terms: Any = None  # a sparse TF-IDF matrix
+    texts: Sequence[str] = ()  # for a user's own pipeline
     words: int = 0  # the size of the vocabulary, without a backbone
 
     @classmethod

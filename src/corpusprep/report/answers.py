@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from corpusprep.experiments.comparisons import BEST, TASK
+from corpusprep.experiments.comparisons import BEST, FEATURES, PIPELINE, TASK
 from corpusprep.report.results import Outcomes, SavedCorpus, setting_name, task_name
 
 CONTROLS = {
@@ -52,6 +52,14 @@ def answers(corpora: Sequence[SavedCorpus], outcomes: Outcomes | None) -> Iterat
         yield _against("Did adaptation help?", primary, ADAPTATION, "adapt: [false, true]")
         if primary["question"].isin(CAPSULES).any():
             yield _against("Did capsules help?", primary, CAPSULES, "")
+        if (primary["question"] == FEATURES).any():
+            yield _against(
+                "Did the features help?", primary, {FEATURES: "Against the text alone"}, ""
+            )
+        if (primary["question"] == PIPELINE).any():
+            yield _against(
+                "How did your pipeline do?", primary, {PIPELINE: "Against the best other"}, ""
+            )
     yield _audits(corpora)
 
 

@@ -25,7 +25,7 @@ def beside_papers(corpora: Sequence[SavedCorpus], outcomes: Outcomes) -> Iterato
         if ours.input == "emotions":
             continue
         for theirs in _matches(
-            reported, ours, formats[ours.train], formats[ours.test]
+            reported, ours, formats.get(ours.train), formats.get(ours.test)
         ).itertuples():
             same = not theirs.backbone or (
                 str(ours.backbone).endswith(f"/{theirs.backbone}")

@@ -71,7 +71,8 @@ def load_outcomes(folder: Path, experiments: Sequence[str]) -> Outcomes:
 def _read_scores(path: Path) -> pd.DataFrame:
     # Only an empty cell is missing: a corpus may well be called NA, or 2020.
     names = dict.fromkeys(
-        ["experiment", "variant", "train", "test", "trainable", "folds", "positive"], str
+        ["experiment", "variant", "train", "test", "trainable", "folds", "features", "positive"],
+        str,
     )
     frame = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=names)
     for name in frame.select_dtypes("str"):

@@ -160,6 +160,7 @@ def disagreements(corpora: Sequence[SavedCorpus], outcomes: Outcomes) -> Iterato
         single = models.get("none")
         if (
             single is None
+            or single.test not in paths  # several corpora, whose ids may clash
             or not {"ekman", "plutchik"} <= set(models)
             or (single.train, single.test, single.protocol) in done
         ):

@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
+import pyarrow.parquet as pq
+
+from corpusprep.annotation.steps import steps_giving
 from corpusprep.corpora.read import read_records
-from corpusprep.corpora.source import Source
+from corpusprep.corpora.source import Source, find_feature, fold_case
 from corpusprep.corpora.store import read_tables
 from corpusprep.curation.design import CorpusSummary, check_label_sets, scheme
 from corpusprep.detectors.variant import Variant
-from corpusprep.emotion.labels import EMOTION_COLUMNS, PLUTCHIK
+from corpusprep.emotion.labels import PLUTCHIK
 from corpusprep.emotion.settings import TaggerSettings, emotion_outputs
 from corpusprep.experiments.variants import Sweep
 from corpusprep.support import hub
@@ -23,6 +27,7 @@ class Preview:
     summary: CorpusSummary
     is_whole: bool  # false if the corpus goes on beyond the rows that were read
     has_domains: bool
+    columns: list[str]
 
 
 def preview(source: Source, records: Path | None) -> Preview:
@@ -33,8 +38,9 @@ def preview(source: Source, records: Path | None) -> Preview:
             values += table[name].to_pylist()
         if len(columns["label"]) > PREVIEW_ROWS:
             break
+    names = pq.read_schema(records).names if records else table.column_names
     summary = CorpusSummary.of(columns["label"], columns["split"], columns["group"])
-    return Preview(summary, len(columns["label"]) <= PREVIEW_ROWS, any(columns["domain"]))
+    return Preview(summary, len(columns["label"]) <= PREVIEW_ROWS, any(columns["domain"]), names)
 
 
 def check_positive(name: str, positive: str | None, seen: Preview) -> None:
@@ -62,7 +68,7 @@ def check_variants(
                 raise InputError(
                     f"{variant.name} needs domains. Name {variant.train}'s column with `domain`."
                 )
-        if set(EMOTION_COLUMNS) & set(variant.training_columns) and not emotions:
+        if variant.needs_emotions and not emotions:
             raise InputError(
                 f"{variant.name} needs emotions, and `tagger` is false. Remove either."
             )
@@ -71,6 +77,13 @@ def check_variants(
                 f"{variant.name} needs Plutchik's emotions, and this tagger lacks trust or "
                 "anticipation. Use `aux: ekman`, or the tagger that ships with corpusprep."
             )
+
+
+def check_features(variants: Sequence[Variant], previews: Mapping[str, Preview]) -> None:
+    for variant in variants:
+        for name, corpus in product(variant.feature_columns, variant.design.corpora):
+            if not steps_giving([fold_case(name).removeprefix("source_")]):
+                find_feature(name, previews[corpus].columns, corpus)
 
 
 def count_fits(sweeps: Sequence[Sweep], previews: Mapping[str, Preview]) -> int:

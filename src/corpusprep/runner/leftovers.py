@@ -19,7 +19,8 @@ def leftovers(results: Path, experiments: Mapping[str, Sequence[Sweep]]) -> list
 
     A removed experiment's detectors are neither, and stay where they are.
     """
-    found = [p for p in results.glob("predictions/*.parquet") if p.stem not in experiments]
+    tables = [*results.glob("predictions/*.parquet"), *results.glob("folds/*.parquet")]
+    found = [path for path in tables if path.stem not in experiments]
     if not experiments:
         found += [results / name for name in SCORE_TABLES if (results / name).exists()]
     found = [path for path in found if _holds_our_scores(path)]

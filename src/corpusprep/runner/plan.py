@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from corpusprep.annotation.steps import list_steps, steps_giving
+from corpusprep.annotation.steps import list_steps
 from corpusprep.annotation.work import WorkFolder
 from corpusprep.config import ExperimentSection, parse_config
 from corpusprep.corpora.read import source_files, source_stamp
@@ -15,9 +15,9 @@ from corpusprep.corpora.source import Source
 from corpusprep.emotion.assemble import is_intact, is_ours
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.experiments.collect import has_all_fits
+from corpusprep.experiments.jobs import Job, group_jobs
 from corpusprep.experiments.variants import Sweep
 from corpusprep.runner import checks
-from corpusprep.runner.jobs import Job, group_jobs
 from corpusprep.runner.leftovers import SCORE_TABLES, leftovers
 from corpusprep.runner.locate import locate
 from corpusprep.runner.runs import RunLock
@@ -47,7 +47,6 @@ class Plan:
 
         own = {name: self._nearby_function(f) for name, f in config.annotators.items()}
         self.steps = list_steps(self.tagger is not None, own)
-        self.own_functions = list(own.values())
 
         sizes = {name: _megabytes(source) for name, source in self.sources.items()}
         work = self.results / "work" / "corpora"
@@ -68,6 +67,13 @@ class Plan:
     def sweeps(self) -> list[Sweep]:
         return [sweep for sweeps in self.experiments.values() for sweep in sweeps]
 
+    @property
+    def own_functions(self) -> list[str]:
+        """A user's annotators and pipelines."""
+        annotators = [step.function for step in self.steps if not step.is_ours]
+        pipelines = [sweep.variant.pipeline for sweep in self.sweeps if sweep.variant.pipeline]
+        return list(dict.fromkeys([*annotators, *pipelines]))
+
     def check(self) -> None:
         """Stop at whatever would fail later, and say how much there is to do."""
         earlier = leftovers(self.results, self.experiments)
@@ -82,6 +88,8 @@ class Plan:
         for name, preview in previews.items():
             checks.check_positive(name, self.positives[name], preview)
         checks.check_variants([sweep.variant for sweep in sweeps], previews, self.tagger)
+        if not self.config.annotators:  # whose columns are known only once they have run
+            checks.check_features([sweep.variant for sweep in sweeps], previews)
         for function in self.own_functions:
             load_function(function)
         fits = checks.count_fits(sweeps, previews)
@@ -114,16 +122,12 @@ class Plan:
         return [work.records, *(path for step in steps for path in work.side_tables(step))]
 
     def job_steps(self, job: Job) -> list[str]:
-        columns = ["split", *job.variant.training_columns]
-        return [step.name for step in steps_giving(columns, self.steps)]
+        needed = {step for sweep in job.sweeps for step in sweep.variant.steps(self.steps)}
+        return [step.name for step in self.steps if step in needed]
 
     def job_files(self, job: Job) -> list[Path]:
         corpora, steps = job.variant.design.corpora, self.job_steps(job)
         return [path for corpus in corpora for path in self.step_files(corpus, steps)]
-
-    def job_tags(self, job: Job) -> bool:
-        """Its detectors read emotions, so they are saved with the tagger."""
-        return any(step.scope == "tagger" for step in steps_giving(job.variant.input_columns))
 
     def targets_of(self, corpus: str) -> list[str]:
         """The other corpora on which detectors trained on this one are tested."""
@@ -151,6 +155,7 @@ class Plan:
             names += [f"work/corpora/{corpus}"]
         for experiment in self.experiments:
             names += [f"predictions/{experiment}.parquet", f"models/{experiment}"]
+            names += [f"folds/{experiment}.parquet"]
         outputs = [self.results / name for name in names]
         return [*outputs, self.tagger_folder] if self.ships_tagger else outputs
 
@@ -165,7 +170,7 @@ class Plan:
 
     def _runnable(self, experiment: ExperimentSection) -> list[Sweep]:
         """Its sweeps under the chosen protocol, on the corpora that are here."""
-        sweeps = experiment.sweeps(self._nearby)
+        sweeps = experiment.sweeps(self._nearby, self._nearby_function)
         sweeps = [s for s in sweeps if set(s.variant.design.corpora) <= set(self.sources)]
         return [s for s in sweeps if self.config.protocol in (None, s.variant.protocol)]
 

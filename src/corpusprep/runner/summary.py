@@ -17,6 +17,7 @@ WITH_EXPERIMENTS = {
     "comparisons.csv": "paired differences, with intervals",
     "fits.csv": "every fit's validation scores",
     "predictions/": "every test prediction",
+    "folds/": "the rows of every fold, for a model that runs elsewhere",
     "models/": "detectors for `corpusprep predict`",
 }
 

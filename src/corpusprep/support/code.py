@@ -18,8 +18,10 @@ from corpusprep.support.hashing import digest
 DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 
-def load_function(name: str) -> Callable[..., Any]:
-    """Resolve `package.module:function` or `path/to/file.py:function`."""
+def load_function(name: str | Callable[..., Any]) -> Callable[..., Any]:
+    """Resolve `package.module:function` or `path/to/file.py:function`; or take it as it is."""
+    if callable(name):
+        return name
     module, _, function = name.rpartition(":")
     path = _source_file(module)
     if module.endswith(".py"):

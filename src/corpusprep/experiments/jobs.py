@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from corpusprep.annotation.steps import steps_giving
 from corpusprep.detectors.variant import Variant, short_name
 from corpusprep.experiments.variants import Sweep
 
@@ -18,8 +17,12 @@ class Job:
 
     @property
     def variant(self) -> Variant:
-        """Any of its variants: they share their corpora, their columns and their resources."""
+        """Any of its variants: they share their corpora and their resources."""
         return self.sweeps[0].variant
+
+    @property
+    def reads_emotions(self) -> bool:
+        return any(sweep.variant.reads_emotions for sweep in self.sweeps)
 
     @property
     def pretrained(self) -> list[str]:
@@ -49,7 +52,9 @@ def group_jobs(sweeps: Sequence[Sweep]) -> dict[str, Job]:
 def _shared_name(variant: Variant) -> str:
     network = variant.entry.is_network
     model = short_name(variant.backbone or variant.model) if network else ""
-    steps = [step.name for step in steps_giving(variant.training_columns)]
+    if variant.entry.is_pipeline:  # apart, so that an edit to a user's file reruns no job of ours
+        model = "pipelines"
+    steps = [step.name for step in variant.steps()]
     extras = [step for step in steps if step in ("counts", "emotions")]
     name = "-".join(filter(None, [variant.task_name, model, *extras, variant.protocol]))
     return f"{'detectors' if network else 'baselines'}/{name}"

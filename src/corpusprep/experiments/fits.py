@@ -23,7 +23,12 @@ from corpusprep.detectors.detector import fit_detector
 from corpusprep.detectors.saved import save
 from corpusprep.detectors.variant import Variant
 from corpusprep.emotion.settings import TaggerSettings
-from corpusprep.experiments.documents import checked_folds, read_corpus, variant_documents
+from corpusprep.experiments.documents import (
+    checked_folds,
+    fold_table,
+    read_corpus,
+    variant_documents,
+)
 from corpusprep.experiments.variants import Sweep
 from corpusprep.features.texts import Texts
 from corpusprep.support import hub
@@ -53,6 +58,7 @@ class Trial:
     sweep: Sweep
     seed: int
     fold: Fold
+    folds_file: str
 
 
 def run_job(
@@ -66,48 +72,40 @@ def run_job(
     tagger: TaggerSettings | None,
     output: Path,
 ) -> None:
+    frames = {name: read_corpus(work, steps) for name, work in corpora.items()}
+    fit_sweeps(frames, sweeps, model_seed, folder, frozen, device, tagger, output)
+
+
+def fit_sweeps(
+    corpora: Mapping[str, pd.DataFrame],
+    sweeps: Sequence[Sweep],
+    model_seed: int | None,
+    folder: Path,
+    frozen: Path,
+    device: str,
+    tagger: TaggerSettings | None,
+    output: Path,
+) -> None:
     """Write the list of fits to `output`. `model_seed`'s first fold keeps its chosen weights.
 
-    `tagger` is given if the detectors need it to predict, and is then saved with them.
+    `tagger` is saved with the detectors that need it to predict.
     """
-    first = sweeps[0].variant
-    docs = variant_documents({n: read_corpus(work, steps) for n, work in corpora.items()}, first)
-    device = choose_device(device) if first.entry.is_network else "cpu"
-    runner = _Runner(Texts(docs, device, frozen), folder, tagger)
-
-    trials = _trials(docs, sweeps)
-    rows = []
+    variants = [sweep.variant for sweep in sweeps]
+    texts = Texts(variant_documents(corpora, variants), variant_device(variants[0], device), frozen)
+    runner, rows = _Runner(texts, folder, tagger), []
+    trials = runner.trials(sweeps)
     total = sum(len(trial.sweep.candidates) for trial in trials)
     with tqdm(desc=output.stem, total=total, unit=" fits", delay=2, leave=False) as bar:
         for trial in trials:
-            rows += runner.run(
-                trial, keep_model=trial.seed == model_seed and trial.fold.number == 0
-            )
+            is_first = (trial.seed, trial.fold.number) == (model_seed, 0)
+            rows += runner.run(trial, is_first and not trial.sweep.variant.entry.is_pipeline)
             bar.update(len(trial.sweep.candidates))
-    names = [sweep.variant.name for sweep in sweeps]
+    names = [variant.name for variant in variants]
     write_json(sorted(rows, key=lambda row: names.index(row["variant"])), output)
 
 
-def _trials(docs: pd.DataFrame, sweeps: Sequence[Sweep]) -> list[Trial]:
-    """Trials that can share their tokens and their TF-IDF matrix come next to each other."""
-    alike: dict[tuple[Design, int], list[tuple[Sweep, int]]] = {}
-    for sweep in sweeps:
-        design = sweep.variant.design
-        for seed in sweep.seeds:
-            drawn_by = seed if design.protocol == "published" else 0
-            alike.setdefault((design, drawn_by), []).append((sweep, seed))
-    trials = [
-        Trial(sweep, seed, fold)
-        for (design, drawn_by), pairs in alike.items()
-        for fold in checked_folds(docs, design, drawn_by)
-        for sweep, seed in pairs
-    ]
-
-    def words_read(trial: Trial) -> tuple[object, ...]:
-        variant = trial.sweep.variant
-        return variant.reading, variant.max_tokens, variant.entry.featurizers
-
-    return sorted(trials, key=words_read)
+def variant_device(variant: Variant, device: str) -> str:
+    return choose_device(device) if variant.entry.is_network else "cpu"
 
 
 def _is_whole(path: Path) -> bool:
@@ -126,6 +124,27 @@ class _Runner:
         self.context = [documents, source_digest(__name__, without=NOT_TRAINING)]
         self.identity = cache(hub.identity)
 
+    def trials(self, sweeps: Sequence[Sweep]) -> list[Trial]:
+        """Those that can share their tokens and their TF-IDF matrix come next to each other."""
+        alike: dict[tuple[Design, int], list[tuple[Sweep, int]]] = {}
+        for sweep in sweeps:
+            design = sweep.variant.design
+            for seed in sweep.seeds:
+                drawn_by = seed if design.protocol == "published" else 0
+                alike.setdefault((design, drawn_by), []).append((sweep, seed))
+        trials = []
+        for (design, drawn_by), pairs in alike.items():
+            folds = checked_folds(self.texts.docs, design, drawn_by)
+            name = f"folds-{digest([self.context, asdict(design), drawn_by])}.parquet"
+            write_tables([fold_table(self.texts.docs, design, folds)], self.folder / name, {})
+            trials += [Trial(sweep, seed, fold, name) for fold in folds for sweep, seed in pairs]
+
+        def words_read(trial: Trial) -> tuple[object, ...]:
+            variant = trial.sweep.variant
+            return variant.reading, variant.max_tokens, variant.entry.featurizers
+
+        return sorted(trials, key=words_read)
+
     def run(self, trial: Trial, keep_model: bool) -> list[dict[str, Any]]:
         """Return a row for each candidate, and mark the one that validation chooses."""
         candidates = trial.sweep.candidates
@@ -133,7 +152,10 @@ class _Runner:
         for candidate, path in zip(candidates, paths, strict=True):
             if not _is_whole(path):
                 self.fit(trial, candidate, keep_model)
-        rows = [read_provenance(path) | {"file": path.name} for path in paths]
+        rows = [
+            read_provenance(path) | {"file": path.name, "folds_file": trial.folds_file}
+            for path in paths
+        ]
         best = max(range(len(rows)), key=lambda index: rows[index]["valid_macro_f1"])
         if keep_model:
             if not paths[best].with_suffix(".model").exists():
@@ -145,10 +167,10 @@ class _Runner:
 
     def path(self, trial: Trial, candidate: Variant) -> Path:
         # A model counts by its weights, so a fit is found again after its folder has moved.
-        settings = asdict(replace(candidate, backbone=None, cluster_backbone=None))
+        settings = replace(candidate, backbone=None, cluster_backbone=None).settings
         models = [self.identity(model) for model in candidate.pretrained]
         mixed = bool(candidate.backbone) and has_bfloat16(self.texts.device)
-        code = source_digest(*candidate.entry.encoders)
+        code = source_digest(*candidate.code)
         place = [trial.sweep.variant.name, trial.seed, trial.fold.number]
         key = digest([self.context, code, settings, models, mixed, place])
         return self.folder / f"{key}.parquet"
@@ -160,7 +182,8 @@ class _Runner:
         truth = texts.docs["label"].iloc[fold.valid].tolist()
         guesses = detector.predict(inputs, fold.valid)["predicted"].to_pylist()
         tested = texts.docs.iloc[fold.test]
-        columns = {name: pa.array(tested[name], pa.string()) for name in ("id", "group", "label")}
+        known = ("corpus", "id", "group", "label")
+        columns = {name: pa.array(tested[name], pa.string()) for name in known}
         columns |= {"unit": pa.array(tested["resample"]), **detector.predict(inputs, fold.test)}
         row = {
             "variant": trial.sweep.variant.name,

@@ -1,0 +1,119 @@
+"""`features`: columns that a detector reads beside the text."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import posts
+
+import corpusprep
+
+RNG = np.random.default_rng(0)
+# The texts say nothing, and each of the other columns says nearly all.
+FRAME = posts(300).assign(text=posts(300, seed=2)["text"])
+FAKE = FRAME["label"] == "fake"
+FRAME["shares"] = (RNG.lognormal(3 + 4 * FAKE) * 10).astype(int)
+FRAME["target"] = np.where(FAKE, RNG.choice(["Blog", "blog ", "Forum"], 300), "Wire")
+FRAME["posted"] = pd.to_datetime(1.6e9 + 1e7 * FAKE + RNG.integers(1e6, size=300), unit="s")
+FRAME["speaker"] = "desk " + FRAME["label"]
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    return corpusprep.annotate(FRAME, emotion=False)
+
+
+def evaluate(corpus, **settings):
+    return corpusprep.evaluate(corpus, **{"model": "logreg", "seeds": 1, "folds": 2, **settings})
+
+
+@pytest.mark.parametrize(
+    ("model", "feature"),
+    [
+        *(("svm", name) for name in ("shares", "target", "posted", "history_fake")),
+        *((model, "shares") for model in ("gbdt", "cnn", "transformer", "mlp_capsnet")),
+    ],
+)
+def test_a_column_reaches_the_detector_and_its_saved_folder(
+    corpus, tiny_model, tmp_path, model, feature
+):
+    settings = {"model": model, "features": feature, "backbone": tiny_model(), "trainable": "none"}
+    detector = corpusprep.fit(corpus[:200], batch_size=8, **settings)
+    detector.save(tmp_path / "detector")
+    predicted = corpusprep.predict(detector, FRAME[200:])
+    assert (predicted["predicted"] == predicted["label"]).mean() > 0.85
+    FRAME[200:].to_parquet(tmp_path / "new.parquet")
+    again = corpusprep.predict(tmp_path / "detector", tmp_path / "new.parquet")
+    np.testing.assert_allclose(again["p_fake"], predicted["p_fake"], atol=1e-4)
+
+
+def test_without_it_the_texts_say_nothing_and_a_list_does_not_multiply(corpus):
+    assert evaluate(corpus).metrics["accuracy"].item() < 0.62
+    metrics = evaluate(corpus, features=["shares", "polarity"]).metrics
+    assert metrics["variant"].item() == "corpus-logreg-folds=2-features=shares+polarity-strict"
+    assert metrics["accuracy"].item() > 0.9
+
+
+def test_a_csv_gives_what_a_typed_table_does(corpus, tmp_path):
+    FRAME.rename(columns=str.upper).to_csv(tmp_path / "posts.csv", index=False, sep=";")
+    typed, text = (
+        evaluate(given, features=["shares", "target"]).predictions["p_fake"]
+        for given in (corpus, tmp_path / "posts.csv")
+    )
+    pd.testing.assert_series_equal(typed, text)
+
+
+def test_scaling_and_categories_come_from_training_rows_alone(corpus):
+    settings = {"features": ["shares", "target"]}
+    changed, rows = corpus.copy(), corpus.index[corpus["split"] != "train"][::2]
+    changed.loc[rows, ["shares", "target"]] = 10**12, "Unheard of"
+    before, after = (
+        corpusprep.evaluate(c, model="logreg", seeds=1, **settings).predictions.query("fold == 0")
+        for c in (corpus, changed)
+    )
+    untouched = ~before["id"].isin(corpus["id"][rows])
+    pd.testing.assert_frame_equal(before[untouched], after[untouched])
+    assert not before.equals(after)
+
+
+def test_history_is_each_folds_own(corpus):
+    """The corpus's column has seen the labels of other folds' test rows; here it holds them."""
+    unique = corpus.assign(speaker=corpus["id"], history_fake=FAKE.astype(float))
+    assert evaluate(unique, features="history_fake").metrics["accuracy"].item() < 0.62
+
+
+@pytest.mark.parametrize(
+    ("feature", "missing"),
+    [("shares", "shares"), ("speaker", "speaker"), ("history_fake", "speaker")],
+)
+def test_predict_names_a_missing_column_and_takes_a_missing_value(corpus, feature, missing):
+    detector = corpusprep.fit(corpus, model="svm", features=feature)
+    with pytest.raises(corpusprep.InputError, match=f"has no column '{missing}'"):
+        corpusprep.predict(detector, FRAME.drop(columns=missing))
+    assert corpusprep.predict(detector, FRAME[:1].assign(**{missing: None}))["p_fake"].notna().all()
+
+
+def test_our_columns_are_worked_out_again_to_predict(tmp_path):
+    frame = FRAME.assign(text=np.where(FAKE, "I am terrified. ", "So happy! ") + FRAME["text"])
+    corpus = corpusprep.annotate(frame.assign(polarity=FRAME["shares"]))
+    features = ["emotion_fear", "ekman", "polarity", "source_polarity"]
+    corpusprep.fit(corpus, model="logreg", features=features).save(tmp_path / "detector")
+    new = frame[["text"]].assign(polarity=FRAME["shares"])
+    assert (corpusprep.predict(tmp_path / "detector", new)["predicted"] == frame["label"]).all()
+    with pytest.raises(corpusprep.InputError, match="Another tagger"):
+        corpusprep.fit(corpus.assign(emotion_trust=1.0), model="svm", features=features)
+
+
+@pytest.mark.parametrize(
+    ("feature", "values", "message"),
+    [
+        ("shars", None, "no column 'shars'.*Did you mean 'shares'"),
+        ("Label", None, "would give away labels"),
+        ("cv_fold", None, "would give away labels"),
+        ("x", ["1,5", "2"] * 150, r"'x' is numeric, but the row with id p0-\d+ has '1,5'"),
+        ("x", [[1]] * 300, "holds lists"),
+        ("x", ["N/A"] * 300, "empty in all training rows"),
+    ],
+)
+def test_a_column_that_cannot_serve_is_named(corpus, feature, values, message):
+    with pytest.raises(corpusprep.InputError, match=message):
+        evaluate(corpus.assign(x=values), features=[feature])
