@@ -52,13 +52,21 @@ def after_a_change(texts, rounds, folder):
     posts = pd.DataFrame({"id": range(ROWS), "text": samples.spliced(texts, ROWS)})
     run = samples.write_config(folder, corpora={"posts": {"path": "posts.csv"}}, device="cpu")
     shutil.rmtree(folder / "results", ignore_errors=True)
-    times = []
+    annotate = ["corpusprep", "annotate", folder / "posts.csv", "-o"]
+    times, plain, onto = [], [], []
     for index in range(rounds + 1):
         posts.loc[index::100, "text"] = samples.spliced(texts, ROWS // 100, seed=index + 1)
         posts.to_csv(folder / "posts.csv", index=False)
         times.append(process("corpusprep", *run)[0])
+        plain.append(process(*annotate, folder / "plain.parquet", "--no-emotion")[0])
+        if index == 0:
+            shutil.copy(folder / "results" / "corpora" / "posts.parquet", folder / "onto.parquet")
+        else:
+            onto.append(process(*annotate, folder / "onto.parquet", "--device", "cpu")[0])
     work = f"The workflow, after 1% of {ROWS:,} rows change"
     print_comparison(work, "Our first run", times[:1] * rounds, times[1:])
+    print_comparison(work, "`annotate --no-emotion`", plain[1:], times[1:])
+    print_comparison("`annotate` onto its output", "`annotate --no-emotion`", plain[1:], onto)
     return run
 
 

@@ -63,6 +63,10 @@ def timings(texts, rows, folder):
     }.items():
         yield f"Command: `{name}`", process("corpusprep", *command)[0]
     yield "Python: `annotate`", seconds(partial(corpusprep.annotate, posts, emotion=False))
+    corpus = pd.read_parquet(results / "corpora" / "posts.parquet")
+    yield "Python: `audit`", seconds(partial(corpusprep.audit, corpus))
+    yield "Python: `evaluate`", seconds(partial(corpusprep.evaluate, corpus, model="svm", folds=2))
+    yield "Python: `fit`", seconds(partial(corpusprep.fit, corpus, model="svm", features="speaker"))
     yield "Python: `predict`", seconds(partial(corpusprep.predict, model, posts))
 
 

@@ -37,7 +37,9 @@ def ratio(numerators, denominators):
 
 
 def print_comparison(work, rival, theirs, ours):
-    medians = (f"{statistics.median(side):,.1f}" for side in (theirs, ours))
+    medians = (
+        f"{median:,.{2 if median < 2 else 1}f}" for median in map(statistics.median, (theirs, ours))
+    )
     print_row(work, rival, *medians, ratio(theirs, ours))
 
 

@@ -10,15 +10,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import transformers
-from corpusprep.experiments.fitted import fit
-from corpusprep.experiments.recipe import learn_recipe
 
 import corpusprep
 from benchmarks import samples
 from benchmarks.tagger import at_best_batch_size
 from benchmarks.timing import print_comparison, print_comparison_header, seconds
 from corpusprep.curation.splits import Fold
-from corpusprep.detectors.saved import save
+from corpusprep.detectors.detector import fit_detector
 from corpusprep.detectors.variant import resolve
 from corpusprep.features.texts import Texts
 from corpusprep.support.bundle import MINILM
@@ -33,9 +31,8 @@ def our_epoch(posts, folder):
         | {"epochs": 1, "max_tokens": MAX_TOKENS}
     )
     train, valid, none = np.split(np.arange(len(posts)), [-VALID_ROWS, len(posts)])
-    fold = Fold(train, valid, none, none, {})
-    recipe, inputs = learn_recipe(Texts(posts, "cpu"), variant, fold)
-    save(fit(recipe, inputs, posts["label"], fold, None, 0, "cpu"), folder)
+    fold = Fold(0, train, valid, none, none, {})
+    fit_detector(Texts(posts.assign(corpus="covid"), "cpu"), variant, fold, 0)[0].save(folder)
 
 
 def their_epoch(posts, folder, sampling):

@@ -197,5 +197,5 @@ def _prepare(
         annotated = _annotated(named[name], emotion=emotion, tagger=tagger, device=device)
         frame = given.as_frame(annotated)
         ids[name] = frame["id"]
-        corpora[name] = frame if given.is_as_written(annotated) else given.rechecked(frame, name)
+        corpora[name] = given.as_curated(annotated, frame, name)
     return corpora, sweeps, ids

@@ -95,11 +95,9 @@ def _run_steps(
     teams = min(math.ceil(cores / 2), len(sizes))
     work = WorkFolder(folder, teams * math.ceil(len(sizes) / GROUPS_PER_SHARD / teams))
     shards = [Shard(index, work.shards) for index in range(work.shards)]
-    chains: dict[str, list[Step]] = {}
-    for step in steps:
-        if step.scope == "rows":
-            chains.setdefault(step.after or step.name, []).append(step)
-            load_function(step.function)  # imported once here, not once in each worker
+    by_row = [step for step in steps if step.scope == "rows"]
+    for step in by_row:
+        load_function(step.function)  # imported once here, not once in each worker
     with ExitStack() as stack:
         spread: Any = map
         if cores > 1 and sum(sizes) > FEW_ROWS:
@@ -107,14 +105,13 @@ def _run_steps(
             stack.callback(pool.shutdown, cancel_futures=True)
             stack.push(_kill_workers_if_interrupted)
             spread = pool.map
-        # Sentiment takes as long as all the rest, so each chain has its own workers and memory.
-        running = {
-            first: spread(partial(_run_chain, work, chain), shards)
-            for first, chain in chains.items()
-        }
-        for step in steps:
-            if step.scope == "corpus" and not work.side_table(step.name).exists():
-                list(running.pop(step.after or "", []))
+        running: dict[str, Iterable[None]] = {}
+        # The workers take the row steps as they can start, and this process the whole-corpus ones.
+        for step in sorted(steps, key=lambda step: (step.scope != "rows", step.after is not None)):
+            list(running.pop(step.after or "", []))
+            if step.scope == "rows":
+                running[step.name] = spread(partial(_annotate_once, work, step), shards)
+            elif step.scope == "corpus" and not work.side_table(step.name).exists():
                 load_function(step.function)(work)
         for results in running.values():
             list(results)
@@ -124,10 +121,9 @@ def _run_steps(
     return work
 
 
-def _run_chain(work: WorkFolder, steps: Sequence[Step], shard: Shard) -> None:
-    for step in steps:
-        if not work.side_table(step.name, shard.index).exists():
-            annotate_shard(work, step, shard)
+def _annotate_once(work: WorkFolder, step: Step, shard: Shard) -> None:
+    if not work.side_table(step.name, shard.index).exists():
+        annotate_shard(work, step, shard)
 
 
 def _kill_workers_if_interrupted(kind: type[BaseException] | None, *_: object) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 
 from corpusprep.curation import given
-from corpusprep.curation.curate import curated
 from corpusprep.curation.documents import CURATED, as_documents
 from corpusprep.curation.sample import sample_corpus, sample_frame
 from corpusprep.curation.shortcuts import find_shortcuts
@@ -41,10 +40,11 @@ def audit_corpus(corpus: given.Corpus, others: Mapping[str, given.Corpus]) -> Au
         **frame[carried].rename(columns=str)
     )
     docs = as_documents({name: frame})
+    docs["exact"] = pd.factorize(docs["duplicate_key"])[0]
     blank = docs["junk_reason"] == "blank"
     said = docs[~blank]
 
-    exact, near = _sets(said, "duplicate_key"), _sets(said, "cluster")
+    exact, near = _sets(said, "exact"), _sets(said, "cluster")
     training = said[said["split"] == "train"]
     groups = docs.groupby("group")["split"].nunique()
     result = {
@@ -65,7 +65,7 @@ def audit_corpus(corpus: given.Corpus, others: Mapping[str, given.Corpus]) -> Au
         "two_labels": [found for found in exact if len(found["labels"]) > 1],
         "repeats_of_training": {
             split: {
-                "exact": _repeats(part, training, "duplicate_key"),
+                "exact": _repeats(part, training, "exact"),
                 "exact_or_near": _repeats(part, training, "cluster"),
             }
             for split, part in said[said["split"] != "train"].groupby("split")
@@ -88,21 +88,21 @@ def _curated_sample(corpus: given.Corpus, name: str) -> tuple[pd.DataFrame, int]
     else:
         whole = given.as_frame(corpus).fillna({"text_norm": ""})
         sample, rows = sample_frame(whole, MAX_ROWS), len(whole)
-    return curated(sample) if given.is_as_written(corpus) else given.rechecked(sample, name), rows
+    return given.as_curated(corpus, sample, name), rows
 
 
 def _sets(docs: pd.DataFrame, key: str, least: int = 2) -> list[dict[str, Any]]:
     """The sets of rows with the same `key`, largest first."""
     sets: dict[Any, list[Any]] = {}
     repeated = docs[docs.groupby(key)["id"].transform("size") >= least]
-    for row in repeated[["id", "label", "split", "text", "duplicate_key", "cluster"]].itertuples():
+    for row in repeated[["id", "label", "split", "text", "exact", "cluster"]].itertuples():
         sets.setdefault(getattr(row, key), []).append(row)
     return [
         {
             "ids": [row.id for row in rows],
             "labels": sorted({row.label for row in rows if isinstance(row.label, str)}),
             "splits": sorted({row.split for row in rows if isinstance(row.split, str)}),
-            "texts": len({row.duplicate_key for row in rows}),
+            "texts": len({row.exact for row in rows}),
             "excerpt": " ".join(rows[0].text[:200].split()),
         }
         for rows in sorted(sets.values(), key=len, reverse=True)

@@ -29,11 +29,12 @@ def curate(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
     corpus["duplicate_cluster"] = corpus["id"].groupby(clusters).transform("first")
 
     docs = as_documents({Design().train: corpus})
-    folds = make_folds(docs, Design())
+    # Without labels there is nothing to test, and the hashed split stays.
+    folds = make_folds(docs, Design()) if docs["label"].notna().any() else []
     docs["cv_fold"] = pd.Series(pd.NA, docs.index, "Int64")
     for number, fold in enumerate(folds):
         docs.loc[fold.test, "cv_fold"] = number
-    if not own_splits:
+    if folds and not own_splits:
         for split in SPLITS:
             docs.loc[getattr(folds[0], split), "split"] = split
     return docs
@@ -43,16 +44,17 @@ def hashed_splits(records: pd.DataFrame) -> list[str]:
     return list(map(hashed_split, records["group"].fillna(records["text_norm"]).tolist()))
 
 
-def curated(corpus: pd.DataFrame) -> pd.DataFrame:
+def curated(corpus: pd.DataFrame, own_splits: bool | None = None) -> pd.DataFrame:
     """An annotated corpus with `duplicate_key`, and with the curated columns if it lacks them."""
     if set(CURATED) <= set(corpus.columns):
         return corpus.assign(duplicate_key=duplicate_key(corpus))
     # It had no labels or is in format 1, so a column of one of those names is the input's.
     corpus = corpus.rename(columns={name: f"source_{name}" for name in CURATED})
-    splits, ungrouped = corpus["split"].tolist(), corpus["text_norm"].tolist()
-    # A user may have added the groups since the splits were hashed.
-    is_hashed = splits == hashed_splits(corpus) or splits == list(map(hashed_split, ungrouped))
-    return with_curation(corpus, own_splits=not is_hashed)
+    if own_splits is None:
+        splits, texts = corpus["split"].tolist(), corpus["text_norm"].tolist()
+        # A user may have added the groups since the splits were hashed.
+        own_splits = splits != hashed_splits(corpus) and splits != list(map(hashed_split, texts))
+    return with_curation(corpus, own_splits)
 
 
 def with_curation(corpus: pd.DataFrame, own_splits: bool) -> pd.DataFrame:

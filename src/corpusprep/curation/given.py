@@ -29,19 +29,22 @@ def is_annotated(corpus: Corpus) -> bool:
     return {"id", "text", "text_norm", "duplicate_of"} <= set(names)
 
 
-def is_as_written(corpus: Corpus) -> bool:
-    """pandas does not keep our metadata, so a file that has been through it lacks that."""
-    return isinstance(corpus, Path) and "format_version" in read_provenance(corpus)
-
-
 def as_frame(corpus: Corpus) -> pd.DataFrame:
     if isinstance(corpus, Path):
         corpus = pq.read_table(corpus)
     return corpus.to_pandas() if isinstance(corpus, pa.Table) else corpus
 
 
-def rechecked(corpus: pd.DataFrame, name: str) -> pd.DataFrame:
-    """The curated corpus. Its own columns hold, unless an edit would let its folds leak."""
+def as_curated(given: Corpus, rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    """`rows` are from `given`. A file that still has our metadata has not been through pandas."""
+    provenance = read_provenance(given) if isinstance(given, Path) else {}
+    if "own_splits" in provenance:
+        return curated(rows, provenance["own_splits"])
+    return _rechecked(rows, name)
+
+
+def _rechecked(corpus: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Its own columns hold, unless an edit would let its folds leak."""
     roles = corpus.reindex(columns=[*LEADING_COLUMNS, "text", "text_norm"])
     strings = {role: pd.array(as_strings(roles[role]), "str") for role in roles}
     corpus = corpus.assign(**strings).fillna({"text": "", "text_norm": ""}).reset_index(drop=True)

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.tree import DecisionTreeClassifier
 
 from corpusprep.annotation.normalize import LINK, WORD_OR_MARK
 from corpusprep.corpora.rows import as_text
@@ -66,6 +64,8 @@ class _Scorer:
 
     def numbers(self, values: Any, leaves: int = 6) -> float:
         """A small decision tree on one or more numbers per row."""
+        from sklearn.tree import DecisionTreeClassifier  # a corpus without labels needs none
+
         values = np.nan_to_num(
             np.asarray(values, float).reshape(len(self.labels), -1), nan=-1
         ).clip(-1e30, 1e30)
@@ -119,6 +119,8 @@ def _column_cues(table: pd.DataFrame, scorer: _Scorer) -> Iterator[Cue]:
 
 
 def _text_cues(texts: list[str], scorer: _Scorer) -> Iterator[Cue]:
+    from sklearn.feature_extraction.text import CountVectorizer
+
     yield "length", "characters", scorer.numbers([len(text) for text in texts])
     yield "length", "words", scorer.numbers([len(text.split()) for text in texts])
     heads = [text[:MAX_CHARACTERS] for text in texts]

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from scipy.stats.contingency import association
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from wordcloud import WordCloud
 
+from corpusprep.annotation.counts import STOP_WORDS
 from corpusprep.report.exhibits import COLOURS, EMOTION_COLOURS, Picture, Table, panels
 from corpusprep.report.results import SavedCorpus
 
@@ -71,6 +70,8 @@ def _emotions(name: str, docs: pd.DataFrame) -> Iterator[Table | Picture]:
         ]
         title = scheme.capitalize()
         if min(counts.shape) > 1:
+            from scipy.stats.contingency import association  # slow to import
+
             title += f", Cramér's V {association(counts.to_numpy()):.2f}"
         ax.set(title=title, ylabel="% of the label's texts")
         ax.set_xticks(range(len(shares)), shares.index, rotation=30, ha="right")
@@ -97,7 +98,7 @@ def _words(name: str, docs: pd.DataFrame) -> Iterator[Table | Picture]:
     counts = {}
     for label, texts in docs.groupby("label")["text_norm"]:
         words = Counter(word for text in texts for word in dict.fromkeys(text[:2_000].split()))
-        telling = (pair for pair in words.most_common(500) if pair[0] not in ENGLISH_STOP_WORDS)
+        telling = (pair for pair in words.most_common(500) if pair[0] not in STOP_WORDS)
         if top := {word[:30]: count for word, count in telling if len(word) > 1}:
             counts[str(label)] = top
     if not counts:

@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
-from sklearn.metrics import confusion_matrix
 
 from corpusprep.experiments.comparisons import TASK
 from corpusprep.report.exhibits import Picture, panels
@@ -42,7 +42,8 @@ def confusion_matrices(outcomes: Outcomes) -> Iterator[Picture]:
             rows = outcomes.rows(pick)
             truth, guesses = (rows[name].to_numpy(str) for name in ("label", "predicted"))
             labels = sorted({*truth, *guesses})
-            shares = confusion_matrix(truth, guesses, labels=labels, normalize="true")
+            shares = pd.crosstab(truth, guesses, normalize="index")
+            shares = shares.reindex(labels, columns=labels, fill_value=0).to_numpy()
             ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
             setting = _shorten(setting_name(pick.variant, pick), 38)
             ax.set(title=f"{task_name(pick)}\n{setting}", xlabel="Predicted", ylabel="Label")

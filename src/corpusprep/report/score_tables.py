@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 import pyarrow.parquet as pq
-from sklearn.metrics import accuracy_score
 
 from corpusprep.curation.design import FEW_GROUPS
 from corpusprep.experiments.comparisons import NO_ADAPTATION, NO_AUX, TASK
@@ -135,9 +134,7 @@ def by_group(outcomes: Outcomes) -> Iterator[Table]:
                 {
                     "Group": group,
                     "Rows": len(part) // pick.seeds,
-                    "Accuracy": accuracy_score(
-                        part["label"].astype(str), part["predicted"].astype(str)
-                    ),
+                    "Accuracy": (part["label"].astype(str) == part["predicted"].astype(str)).mean(),
                     "Its commonest label's share": part["label"].value_counts(normalize=True).max(),
                 }
                 for group, part in rows.groupby("group", observed=True)

@@ -30,17 +30,17 @@ class Preview:
     columns: list[str]
 
 
-def preview(source: Source, records: Path | None) -> Preview:
-    """Read a corpus's first rows, which finds a missing column; or its saved `records`."""
+def preview(source: Source, records: Path | None, rows: int) -> Preview:
+    """Read more than `rows` of a corpus, which finds a missing column; or of its `records`."""
     columns: dict[str, list[object]] = {name: [] for name in ("label", "split", "group", "domain")}
     for table in read_tables(records, list(columns)) if records else read_records(source):
         for name, values in columns.items():
             values += table[name].to_pylist()
-        if len(columns["label"]) > PREVIEW_ROWS:
+        if len(columns["label"]) > rows:
             break
     names = pq.read_schema(records).names if records else table.column_names
     summary = CorpusSummary.of(columns["label"], columns["split"], columns["group"])
-    return Preview(summary, len(columns["label"]) <= PREVIEW_ROWS, any(columns["domain"]), names)
+    return Preview(summary, len(columns["label"]) <= rows, any(columns["domain"]), names)
 
 
 def check_positive(name: str, positive: str | None, seen: Preview) -> None:

@@ -83,8 +83,11 @@ class Plan:
                 f"{self.tagger_folder.absolute()} holds files of yours, and a run would replace "
                 "it. Move it, or name another results folder."
             )
-        previews = {n: checks.preview(s, self._current_records(n)) for n, s in self.sources.items()}
-        sweeps = self.sweeps
+        sweeps, previews = self.sweeps, {}
+        in_experiments = {name for sweep in sweeps for name in sweep.variant.design.corpora}
+        for name, source in self.sources.items():
+            rows = checks.PREVIEW_ROWS if name in in_experiments or self.positives[name] else 0
+            previews[name] = checks.preview(source, self._current_records(name), rows)
         for name, preview in previews.items():
             checks.check_positive(name, self.positives[name], preview)
         checks.check_variants([sweep.variant for sweep in sweeps], previews, self.tagger)
