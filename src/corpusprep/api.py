@@ -55,8 +55,9 @@ def annotate(
     """Annotate a corpus, row for row. An Arrow table gives one; a path or a frame gives a frame.
 
     `columns` are a corpus's keys in the config: label, id, speaker, date, group, split, domain,
-    labels, day_first and, for a path, format and encoding. `tagger` is a Hugging Face classifier's
-    name or folder, or its settings. `annotators` are functions, or their names as FILE.py:FUNCTION.
+    labels, day_first and, for a path, format, encoding, columns and records. `tagger` is a Hugging
+    Face classifier's name or folder, or its settings.
+    `annotators` are functions, or their names as FILE.py:FUNCTION.
     """
     from corpusprep.annotation.local import annotate_records
 

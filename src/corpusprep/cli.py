@@ -11,7 +11,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from corpusprep import __version__
-from corpusprep.corpora.source import FORMATS, ROLES, Source
+from corpusprep.corpora.source import FORMATS, ROLES, Source, split_names
 from corpusprep.support.bundle import MINILM
 from corpusprep.support.errors import InputError, explain
 
@@ -77,7 +77,7 @@ def _run(args: argparse.Namespace) -> int:
 def _init(args: argparse.Namespace) -> None:
     from corpusprep.runner.starter import write_starter
 
-    write_starter(args.input, args.output)
+    write_starter(args.input, args.output, args.columns, args.records)
     print(f"Wrote {args.output}. Check it, then run: corpusprep run {args.output}")
 
 
@@ -169,6 +169,7 @@ def _parser() -> argparse.ArgumentParser:
     add.set_defaults(command=_init)
     add.add_argument("input", nargs="?", type=Path, metavar="INPUT", help="a table of yours")
     add.add_argument("-o", "--output", type=Path, default=Path("config.yaml"), metavar="CONFIG")
+    _add_layout_arguments(add)
 
     add = commands.add_parser("audit", help="find what would make a score on a corpus misleading")
     add.set_defaults(command=_audit)
@@ -193,6 +194,13 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _add_layout_arguments(add: argparse.ArgumentParser) -> None:
+    add.add_argument(
+        "--columns", type=split_names, default=(), metavar="A,B", help="for a file with no header"
+    )
+    add.add_argument("--records", metavar="PATH", help="the list of rows in JSON, such as data")
+
+
 def _add_corpus_arguments(add: argparse.ArgumentParser) -> None:
     add.add_argument(
         "path", type=Path, metavar="INPUT", help="a file, a folder, a quoted glob or an archive"
@@ -201,7 +209,9 @@ def _add_corpus_arguments(add: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, required=True, metavar="OUT", help=".parquet, .csv or .jsonl"
     )
     add.add_argument("--format", choices=FORMATS, default="table")
-    add.add_argument("--text", action="append", metavar="COL", help="repeat it to join columns")
+    add.add_argument(
+        "--text", action="append", metavar="COL", help='repeat it to join; "a|b" falls back to b'
+    )
     for role in ROLES:
         add.add_argument(
             f"--{role}", metavar="COL", help=f'default: a column "{role}"; "" for none'
@@ -212,4 +222,5 @@ def _add_corpus_arguments(add: argparse.ArgumentParser) -> None:
         help="is 01/02/2024 the first of February?",
     )
     add.add_argument("--encoding", help="default: detected, and named unless UTF-8")
+    _add_layout_arguments(add)
     add.add_argument("--device", default="auto", help=DEVICE_HELP)

@@ -19,7 +19,7 @@ from pydantic import (
     create_model,
 )
 
-from corpusprep.corpora.source import FORMATS, Source
+from corpusprep.corpora.source import FORMATS, Source, split_names
 from corpusprep.detectors.variant import PROTOCOLS, SETTINGS, Values, Variant
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.experiments.variants import Sweep, expand
@@ -83,6 +83,7 @@ SourceKeys: Any = _section_of(
     Source,
     format=Annotated[str, _one_of(*FORMATS)],
     text=Several[str],
+    columns=Annotated[tuple[str, ...], BeforeValidator(split_names)],
     labels=dict[Label, Label | None],
 )
 TaggerKeys: Any = _section_of(TaggerSettings, labels=dict[Label, str])

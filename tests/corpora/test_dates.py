@@ -56,3 +56,13 @@ def test_a_later_row_or_an_option_settles_day_and_month(tmp_path):
 def test_a_doubtful_date_is_never_guessed(tmp_path, cells, message):
     with pytest.raises(InputError, match=message):
         dates(tmp_path, *cells)
+
+
+def test_a_few_unreadable_dates_are_null_and_counted(tmp_path, capsys):
+    cells = dates(tmp_path, "2020-03-25", "soon", "99/99/9999", "2020-03-26", "2020-03-27", "")
+    assert [cell and cell.day for cell in cells] == [25, None, None, 26, 27, None]
+    assert "2 of 5 dates cannot be read" in capsys.readouterr().err
+    with pytest.raises(InputError, match="its day or its month first"):
+        dates(tmp_path, "2020-03-25", "2020-03-26", "01/02/2024", "99/99/9999")
+    with pytest.raises(InputError, match="the time zone IST"):
+        dates(tmp_path, "2020-03-25", "3 March 2020 10:00 IST")

@@ -139,7 +139,9 @@ def test_the_presets_are_valid(name):
 
 def test_init_proposes_the_columns_and_its_config_runs(tmp_path, capsys):
     frame = posts().rename(columns={"text": "Post body", "label": "Verdict"})
-    frame = frame.assign(id=1, Headline="News", author="a desk", date="01/02/2024")
+    frame = frame.assign(
+        id=1, Headline=frame.index.map("News {}".format), author="a desk", date="01/02/2024"
+    )
     (tmp_path / "my posts.csv").write_text("Exported today\n" + frame.to_csv(sep=";", index=False))
     assert main(["init", "my posts.csv"]) == 0
     source = plan(tmp_path / "config.yaml").sources["my_posts"]

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from corpusprep.corpora.decoding import BYTE_ORDER_MARK, ENCODING_REMEDY, detect_encoding
+from corpusprep.corpora.decoding import decode
 from corpusprep.corpora.source import Source, fold_case
 from corpusprep.corpora.tables.delimited import read_delimited
 from corpusprep.corpora.tables.header import missing_column
@@ -47,15 +47,7 @@ class Member:
     source: Source
 
     def text(self) -> str:
-        stream = io.BytesIO(self.content)
-        encoding = self.source.encoding or detect_encoding(stream, self.name, self.source.path)
-        try:
-            return self.content.decode(encoding).removeprefix(BYTE_ORDER_MARK)
-        except (UnicodeError, LookupError) as error:
-            raise InputError(
-                f"{self.name} cannot be read as {encoding} ({error}). "
-                f"Save the file as UTF-8, or {ENCODING_REMEDY}"
-            ) from error
+        return decode(self.content, self.name, self.source)
 
     def json_object(self, *keys: str) -> dict[str, Any]:
         value = parse_json(self.content, self.name)

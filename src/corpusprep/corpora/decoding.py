@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import IO, Any
 
 import chardet
-import pyarrow as pa
 
+from corpusprep.corpora.source import Source
+from corpusprep.corpora.zstd import ZstdStream
 from corpusprep.support.errors import InputError, say
 
 # With every encoding to choose from, chardet takes small English files for Greek or DOS.
@@ -43,7 +44,7 @@ OPENERS: dict[str, Callable[[Path], Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
     ".zip": _only_member,
-    ".zst": lambda path: io.BufferedReader(pa.input_stream(path, "zstd")),
+    ".zst": lambda path: io.BufferedReader(ZstdStream(path.open("rb")), 2**16),
 }
 
 
@@ -64,6 +65,18 @@ def detect_encoding(stream: IO[bytes], name: str, corpus: Path) -> str:
     return encoding
 
 
+def decode(content: bytes, name: str, source: Source) -> str:
+    """The text of a file that is read whole."""
+    encoding = source.encoding or detect_encoding(io.BytesIO(content), name, source.path)
+    try:
+        return content.decode(encoding).removeprefix(BYTE_ORDER_MARK)
+    except (UnicodeError, LookupError) as error:
+        raise InputError(
+            f"{name} cannot be read as {encoding} ({error}). "
+            f"Save the file as UTF-8, or {ENCODING_REMEDY}"
+        ) from error
+
+
 def _sample(stream: IO[bytes]) -> bytes:
     """A file's first lines and its first that are not plain ASCII; nothing if it has none."""
     lines = iter(partial(stream.readline, MAX_LINE), b"")
@@ -75,7 +88,7 @@ def _sample(stream: IO[bytes]) -> bytes:
     return b"" if sample.isascii() else sample
 
 
-def read_lines(path: Path, encoding: str) -> Iterator[str]:
+def read_lines(path: Path, encoding: str, name: str) -> Iterator[str]:
     """Yield a file's lines with their endings, and without its byte-order mark."""
     number = 1
     try:
@@ -83,7 +96,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
             for line in iter(partial(stream.readline, MAX_LINE), ""):
                 if len(line) == MAX_LINE:
                     raise InputError(
-                        f"{path}, line {number} has more than {MAX_LINE:,} characters. "
+                        f"{name}, line {number} has more than {MAX_LINE:,} characters. "
                         "Give each record a line of its own, as CSV and JSON Lines do."
                     )
                 if not line.isascii():
@@ -92,6 +105,6 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
                 number += 1
     except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"{path}, line {number}: cannot be read as {encoding}. Mend that line, save the file "
+            f"{name}, line {number}: cannot be read as {encoding}. Mend that line, save the file "
             f"as UTF-8, or {ENCODING_REMEDY}"
         ) from error

@@ -1,6 +1,7 @@
 """What a Python call is given, a path or a table in memory, and what it gives back."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,14 +9,16 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from corpusprep.corpora.fields import NESTED
+from corpusprep.corpora.label_names import with_label_names
 from corpusprep.corpora.read import read_column_names, read_records
 from corpusprep.corpora.records import carried_columns, find_columns, to_records
-from corpusprep.corpora.rows import as_text, sliced, strings
-from corpusprep.corpora.source import ROLES, Source
+from corpusprep.corpora.rows import RawBatch, as_text, sliced, strings
+from corpusprep.corpora.source import ROLES, Source, fold_case, split_names
 from corpusprep.support.errors import InputError, list_choices
 
 TABLE_OPTIONS = (*ROLES, "labels", "day_first")
-FILE_OPTIONS = (*TABLE_OPTIONS, "format", "encoding")
+FILE_OPTIONS = (*TABLE_OPTIONS, "format", "encoding", "columns", "records")
 ID_COLUMNS = ["duplicate_of", "duplicate_cluster"]  # they hold another row's id
 
 
@@ -34,7 +37,8 @@ class GivenTable:
         labels = {as_text(old) or "": as_text(new) for old, new in renamed}
         path = Path(given).expanduser() if self.is_file else Path("The table")
         columns = tuple(map(str, text if isinstance(text, list | tuple) else [text]))
-        self.source = Source(path, text=columns, **{**options, "labels": labels})
+        settings = {**options, "labels": labels, "columns": split_names(options.get("columns"))}
+        self.source = Source(path, text=columns, **settings)
 
     def column_names(self) -> list[str]:
         if self.is_file:
@@ -46,20 +50,38 @@ class GivenTable:
         """Unless something reads them, a frame's other columns stay behind, as nulls."""
         if self.is_file:
             return read_records(self.source)
-        table = self.given
-        if isinstance(table, pd.DataFrame):
-            names = self.column_names()
-            carried = carried_columns(names, self.source)
-            columns = []
-            for index in range(len(names)):
-                if index not in carried:
-                    columns.append(as_strings(table.iloc[:, index]))
-                elif with_carried:
-                    columns.append(_as_arrow(table.iloc[:, index]))
-                else:
-                    columns.append(pa.nulls(len(table)))
-            table = pa.table(columns, names=names)
-        return to_records(lambda: sliced([table], str(self.source.path)), self.source)
+        holder = str(self.source.path)
+        if isinstance(self.given, pd.DataFrame):
+            table, nested = self._convert_frame(with_carried)
+        else:
+            table, nested = with_label_names(self.given, self.source, holder), {}
+
+        def batches() -> Iterator[RawBatch]:
+            start = 0
+            for batch in sliced([table], holder):
+                rows = slice(start, start + len(batch.table))
+                yield replace(batch, nested={name: cells[rows] for name, cells in nested.items()})
+                start = rows.stop
+
+        return to_records(batches, self.source)
+
+    def _convert_frame(self, with_carried: bool) -> tuple[pa.Table, dict[str, list[Any]]]:
+        names = self.column_names()
+        carried = carried_columns(names, self.source)
+        roles, text_fields = find_columns(names, self.source)
+        read = {c.column for field in [*roles.values(), *text_fields] for c in field.choices}
+        columns, nested = [], {}
+        for index, name in enumerate(names):
+            column = self.given.iloc[:, index]
+            if index in carried and with_carried:
+                columns.append(_as_arrow(column))
+            else:
+                columns.append(as_strings(column) if index in read else pa.nulls(len(column)))
+            if index in read and not _is_typed(column):
+                cells = _cells(column)
+                if any(isinstance(cell, NESTED) for cell in cells):
+                    nested[fold_case(name)] = cells
+        return pa.table(columns, names=names), nested
 
     def returned(self, table: pa.Table) -> Any:
         """A frame gets back its index, its ids and its other columns as they were."""
@@ -75,8 +97,8 @@ class GivenTable:
         for place, index in enumerate(carried, first_carried):
             result.isetitem(place, frame.iloc[:, index].array)
         roles = find_columns(names, self.source)[0]
-        if "id" in roles:
-            ids, spelt = frame.iloc[:, roles["id"]], pd.Index(result["id"])
+        if "id" in roles and roles["id"].column is not None:
+            ids, spelt = frame.iloc[:, roles["id"].column], pd.Index(result["id"])
             result["id"] = ids.array
             nullable = ids.convert_dtypes() if pd.api.types.is_integer_dtype(ids) else ids
             for name in result.columns[:first_carried].intersection(ID_COLUMNS):
@@ -96,11 +118,18 @@ def restore_ids(table: pd.DataFrame, ids: Mapping[str, "pd.Series[Any]"]) -> pd.
 
 
 def as_strings(column: "pd.Series[Any]") -> pa.Array:
+    return strings([as_text(cell) for cell in _cells(column)])
+
+
+def _cells(column: "pd.Series[Any]") -> list[Any]:
     cells = zip(column.tolist(), column.isna(), strict=True)
-    return strings([None if missing else as_text(cell) for cell, missing in cells])
+    return [None if missing else cell for cell, missing in cells]
 
 
 def _as_arrow(column: "pd.Series[Any]") -> pa.Array:
+    return pa.array(column) if _is_typed(column) else as_strings(column)
+
+
+def _is_typed(column: "pd.Series[Any]") -> bool:
     """Only a column of Python objects can hold what Arrow cannot."""
-    is_typed = column.dtype.kind in "biufM" or column.dtype == "str"
-    return pa.array(column) if is_typed else as_strings(column)
+    return column.dtype.kind in "biufM" or column.dtype == "str"

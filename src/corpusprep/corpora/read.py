@@ -12,9 +12,11 @@ import pyarrow as pa
 from corpusprep.corpora.archives import list_files, read_members
 from corpusprep.corpora.records import to_records
 from corpusprep.corpora.rows import RawBatch, as_text, batched
-from corpusprep.corpora.source import FORMATS, NAMED_FORMATS, Source
-from corpusprep.corpora.tables.parts import list_parts, read_parts
-from corpusprep.corpora.tables.read import READERS, read_table
+from corpusprep.corpora.source import FORMATS, Source
+from corpusprep.corpora.tables import listing
+from corpusprep.corpora.tables.class_folders import read_class_folders
+from corpusprep.corpora.tables.parts import read_parts
+from corpusprep.corpora.tables.read import read_table
 from corpusprep.support.errors import InputError, list_choices
 from corpusprep.support.hashing import digest, file_digests
 
@@ -30,10 +32,28 @@ def read_column_names(source: Source) -> list[str]:
     return first.table.column_names if first else []
 
 
-def _read_batches(source: Source) -> Iterator[RawBatch]:
+def read_sample(source: Source) -> RawBatch | None:
+    """The first rows of the first file, with its own columns."""
+    return next(_read_batches(source, first_file=True), None)
+
+
+def _read_batches(source: Source, first_file: bool = False) -> Iterator[RawBatch]:
+    path = source.path
     if source.format != "table":
-        return _read_named(source)
-    return read_table(source) if source.path.is_file() else read_parts(source, source_files(source))
+        yield from _read_named(source)
+    elif path.is_file() and not listing.is_archive(path):
+        yield from read_table(source, path, str(path))
+    else:
+        files = source_files(source)
+        with listing.open_parts(path, files) as parts:
+            # The .txt files that a glob names are tables.
+            is_found = path.is_dir() or listing.is_archive(files[0])
+            if is_found and all(file.suffix.lower() == ".txt" for file in parts):
+                yield from read_class_folders(source, parts)
+            elif first_file:
+                yield from read_table(source, *next(iter(parts.items())))
+            else:
+                yield from read_parts(source, parts)
 
 
 def _read_named(source: Source) -> Iterator[RawBatch]:
@@ -60,15 +80,14 @@ def source_files(source: Source) -> list[Path]:
         raise InputError(
             f"Unknown format {source.format!r}. {list_choices(source.format, FORMATS)}"
         )
+    if source.format != "table" and (source.columns or source.records):
+        raise InputError(f"The format {source.format} takes no `columns` and no `records`.")
     path = source.path
     if source.format == "table" and not path.is_file():
-        if parts := list_parts(path):
+        if parts := listing.list_files(path):
             return parts
         if path.is_dir():
-            raise InputError(
-                f"{path} holds no table ({', '.join(READERS)}). "
-                f"If it is one of the named corpora, give its format: {', '.join(NAMED_FORMATS)}."
-            )
+            raise listing.no_corpus(path)
     if not path.exists():
         folder = next(parent for parent in path.absolute().parents if parent.is_dir())
         missing = path.absolute().relative_to(folder).parts[0]

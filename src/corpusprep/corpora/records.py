@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 
 import pyarrow as pa
 
-from corpusprep.corpora.dates import infer_day_first, parse_date
+from corpusprep.corpora.dates import DateReader, infer_day_first
+from corpusprep.corpora.fields import Cells, Field, FieldReader, find_choices
 from corpusprep.corpora.ids import SeenIds
-from corpusprep.corpora.rows import MAX_CELL_CHARACTERS, RawBatch, as_text, strings
+from corpusprep.corpora.rows import MAX_CELL_CHARACTERS, RawBatch, strings
 from corpusprep.corpora.source import LEADING_COLUMNS, ROLES, Source, fold_case
 from corpusprep.corpora.tables.header import missing_column
 from corpusprep.support.errors import InputError, list_choices
@@ -21,8 +23,6 @@ SPLIT_SPELLINGS = {
 # How R, Excel, pandas and databases write a missing value. In a text or an id these are just words.
 MISSING = {"", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null"}
 
-Cells = list[str | None]
-
 
 def to_records(batches: Callable[[], Iterator[RawBatch]], source: Source) -> Iterator[pa.Table]:
     """Yield `id, label, split, group, speaker, domain, [date], text`, then the other columns."""
@@ -31,20 +31,21 @@ def to_records(batches: Callable[[], Iterator[RawBatch]], source: Source) -> Ite
     def day_first() -> bool | None:
         if source.day_first is not None:
             return source.day_first
-        return infer_day_first(cell for b in batches() for cell in _cells(b, roles["date"]))
+        dates = (reader.cells(batch, roles["date"], MISSING) for batch in batches())
+        return infer_day_first(chain.from_iterable(dates))
 
-    ids = SeenIds()
+    ids, reader, date_reader = SeenIds(), FieldReader(), DateReader(day_first)
     missing_by_role = {"id": {""}, "label": MISSING - set(source.labels)}
-    empty = True
+    names = None
     for batch in batches():
-        empty = False
-        roles, text_columns = find_columns(batch.table.column_names, source)
+        names = batch.table.column_names
+        roles, text_fields = find_columns(names, source)
         columns: dict[str, Cells] = dict.fromkeys(LEADING_COLUMNS, [None] * len(batch.table))
-        for role, index in roles.items():
+        for role, field in roles.items():
             missing = missing_by_role.get(role, MISSING)
-            cells = [(cell or "").strip() for cell in _cells(batch, index)]
+            cells = [(cell or "").strip() for cell in reader.cells(batch, field, missing)]
             columns[role] = [None if cell in missing else cell for cell in cells]
-        texts = _texts(batch, text_columns)
+        texts = _texts([reader.cells(batch, field) for field in text_fields], batch.places)
         has_ids = "id" in roles
         columns["id"] = ids.check(columns["id"], batch.places) if has_ids else ids.derive(texts)
         columns["label"] = _labels(columns["label"], batch.places, source.labels)
@@ -52,42 +53,48 @@ def to_records(batches: Callable[[], Iterator[RawBatch]], source: Source) -> Ite
 
         arrays = {name: strings(columns[name]) for name in LEADING_COLUMNS}
         if "date" in roles:
-            rows = zip(columns["date"], batch.places, strict=True)
-            dates = [parse_date(cell, place, day_first) if cell else None for cell, place in rows]
+            dates = date_reader.read(columns["date"], batch.places)
             arrays["date"] = pa.array(dates, pa.timestamp("us", "UTC"))
         arrays["text"] = strings(texts)
-        for index, name in carried_columns(batch.table.column_names, source).items():
+        for index, name in carried_columns(names, source).items():
             arrays[name] = batch.table.column(index)
         yield pa.table(arrays)
-    if empty:
+    if names is None:
         raise InputError(f"{source.path} has no rows. It needs at least one row of text.")
+    reader.check_found([*roles.values(), *text_fields], str(source.path), names)
+    date_reader.finish()
 
 
-def find_columns(names: Sequence[str], source: Source) -> tuple[dict[str, int], list[int]]:
-    """Return the position of each role's column, and those of the text columns."""
+def find_columns(names: Sequence[str], source: Source) -> tuple[dict[str, Field], list[Field]]:
+    """Return where each role's cells are, and where the text's are."""
     lowered = [fold_case(name) for name in names]
 
-    def position(role: str, column: str) -> int:
-        if fold_case(column) not in lowered:
-            raise missing_column(str(source.path), role, column, names)
-        if lowered.count(fold_case(column)) > 1:
-            raise InputError(f"{source.path} has two columns called {column!r}. Rename one.")
-        return lowered.index(fold_case(column))
+    def find(role: str, name: str) -> Field:
+        choices = find_choices(name, lowered)
+        if not choices:
+            raise missing_column(str(source.path), role, name, names)
+        for choice in choices:
+            if lowered.count(lowered[choice.column]) > 1:
+                raise InputError(
+                    f"{source.path} has two columns called {choice.name!r}. Rename one."
+                )
+        return Field(role, name, choices)
 
     chosen = {role: getattr(source, role) for role in ROLES}
-    taken = {fold_case(column) for column in [*chosen.values(), *source.text] if column}
+    given = filter(None, [*chosen.values(), *source.text])
+    taken = {lowered[choice.column] for name in given for choice in find_choices(name, lowered)}
     roles = {
-        role: position(role, column or role)
+        role: find(role, column or role)
         for role, column in chosen.items()
         if column or (column is None and role in lowered and role not in taken)
     }
-    return roles, [position("text", column) for column in source.text]
+    return roles, [find("text", column) for column in source.text]
 
 
 def carried_columns(names: Sequence[str], source: Source) -> dict[int, str]:
     """Return the position and the name in the records of each column that has no role."""
-    roles, text_columns = find_columns(names, source)
-    used = {*roles.values(), *text_columns}
+    roles, text_fields = find_columns(names, source)
+    used = {field.column for field in [*roles.values(), *text_fields]}
     others = {index: name for index, name in enumerate(names) if index not in used}
     return dict(zip(others, _free_names(others.values(), [*ROLES, "text"]), strict=True))
 
@@ -114,14 +121,9 @@ def _free_names(names: Iterable[str], taken: Iterable[str]) -> list[str]:
     return free
 
 
-def _cells(batch: RawBatch, index: int) -> Cells:
-    return [as_text(cell) for cell in batch.table.column(index).to_pylist()]
-
-
-def _texts(batch: RawBatch, columns: Sequence[int]) -> list[str]:
-    parts = [_cells(batch, index) for index in columns]
+def _texts(parts: Sequence[Cells], places: Sequence[str]) -> list[str]:
     texts = ["\n\n".join(filter(None, row)) for row in zip(*parts, strict=True)]
-    for text, place in zip(texts, batch.places, strict=True):
+    for text, place in zip(texts, places, strict=True):
         if len(text) > MAX_CELL_CHARACTERS:
             raise InputError(
                 f"{place}: the text has {len(text):,} characters, and the limit is "

@@ -2,11 +2,13 @@
 
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
+
+from corpusprep.corpora.source import fold_case
 
 BATCH_ROWS = 16_384
 BATCH_CHARACTERS = 16_000_000
@@ -17,13 +19,22 @@ Lines = Callable[[], Iterable[str]]  # each call starts a file anew
 PlacedRow = tuple[str, Sequence[str | None]]  # a place, such as "a.csv, line 7", and cells
 
 
+class JsonList(str):
+    """A list's JSON source, as against a text that only looks like one."""
+
+
 @dataclass(frozen=True)
 class RawBatch:
+    """`nested` has the cells of each column whose lists `table` holds as text, by folded name."""
+
     table: pa.Table
     places: Sequence[str]
+    nested: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
 
-def batched(header: Sequence[str], rows: Iterable[PlacedRow]) -> Iterator[RawBatch]:
+def batched(
+    header: Sequence[str], rows: Iterable[PlacedRow], has_lists: bool = False
+) -> Iterator[RawBatch]:
     """Gather rows into string columns. Nothing is ever read as a number or as missing."""
     pending: list[PlacedRow] = []
     size, most_rows = 0, min(BATCH_ROWS, BATCH_CELLS // max(1, len(header)))
@@ -31,10 +42,10 @@ def batched(header: Sequence[str], rows: Iterable[PlacedRow]) -> Iterator[RawBat
         pending.append(row)
         size += sum(map(len, filter(None, row[1])))
         if len(pending) >= most_rows or size > BATCH_CHARACTERS:
-            yield _batch(header, pending)
+            yield _batch(header, pending, has_lists)
             pending, size = [], 0
     if pending:
-        yield _batch(header, pending)
+        yield _batch(header, pending, has_lists)
 
 
 def sliced(tables: Iterable[pa.Table], name: str) -> Iterator[RawBatch]:
@@ -73,7 +84,11 @@ def strings(cells: Sequence[str | None]) -> pa.Array:
         return pa.array(whole, pa.string())
 
 
-def _batch(header: Sequence[str], rows: list[PlacedRow]) -> RawBatch:
+def _batch(header: Sequence[str], rows: list[PlacedRow], has_lists: bool) -> RawBatch:
     places, cells = zip(*rows, strict=True)
-    columns = [strings(column) for column in zip(*cells, strict=True)]
-    return RawBatch(pa.table(columns, names=list(header)), places)
+    columns, nested = [], {}
+    for name, column in zip(header, zip(*cells, strict=True), strict=True):
+        columns.append(strings(column))
+        if has_lists and JsonList in set(map(type, column)):
+            nested[fold_case(name)] = column
+    return RawBatch(pa.table(columns, names=list(header)), places, nested)

@@ -1,9 +1,10 @@
 """Where a corpus is, and what its columns mean."""
 
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from corpusprep.corpora import named
 from corpusprep.support.errors import InputError, list_choices
@@ -39,6 +40,25 @@ class Source:
     labels: dict[str, str | None] = field(default_factory=dict)
     day_first: bool | None = None
     encoding: str | None = None
+    columns: tuple[str, ...] = ()  # the names for a file without a header
+    records: str | None = None  # the dotted path to the list of rows in a JSON file
+
+    @property
+    def first_text(self) -> str | None:
+        """The name by which a header is known. `init` has yet to find it."""
+        return self.text[0] if self.text else None
+
+
+def split_names(names: Any) -> tuple[str, ...]:
+    """`columns` may be given as a list or as "id,text"."""
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        names = str(names).split(",") if names else []
+    return tuple(str(name).strip() for name in names)
+
+
+def alternatives(name: str) -> list[str]:
+    """The names in `a|b`, of which each row takes the first that it has."""
+    return [part.strip() for part in name.split("|") if part.strip()] or [name]
 
 
 def find_feature(name: str, columns: Sequence[object], holder: str) -> object:

@@ -3,6 +3,7 @@
 import difflib
 import sys
 from collections.abc import Iterable
+from functools import cache
 
 
 class InputError(ValueError):
@@ -24,6 +25,9 @@ def first_line(error: BaseException) -> str:
 
 def say(message: str) -> None:
     print(f"corpusprep: {message}", file=sys.stderr, flush=True)
+
+
+say_once = cache(say)  # a corpus may be read several times
 
 
 def explain(error: InputError | OSError) -> str:

@@ -2,17 +2,19 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, pairwise
 
 from corpusprep.corpora.decoding import BYTE_ORDER_MARK
 from corpusprep.corpora.rows import MAX_CELL_CHARACTERS, Lines, PlacedRow, RawBatch, batched
 from corpusprep.corpora.tables.header import HEADER_WITHIN, find_header
-from corpusprep.support.errors import InputError
+from corpusprep.support.errors import InputError, say_once
 
 SEPARATORS = ",\t;|"
 NO_SEPARATOR = "\x1f"
 QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
+BACKSLASHED_CELL = re.compile(r'"((?:\\"(?!$)|[^"])*+)"')  # as R's write.table has it
 QUOTE_REMEDY = 'Close the quote, and write a quote inside a quoted cell twice ("").'
 WIDTH_REMEDY = (
     "Put quotes around a text that holds a separator or a line break, "
@@ -27,23 +29,83 @@ csv.field_size_limit(MAX_CELL_CHARACTERS)
 def read_delimited(lines: Lines, name: str, column: str | None) -> Iterator[RawBatch]:
     """Read the table whose header holds `column`, whatever its separator and its title lines."""
     head = _head(lines())
-    readers = [csv.reader(head, delimiter=mark, skipinitialspace=True) for mark in SEPARATORS]
-    readings = [[(reader.line_num, row) for row in reader] for reader in readers]
+    readings = _readings(head)
     reading, index = find_header([[row for _, row in rows] for rows in readings], name, column)
     start, header = readings[reading][index]
     separator = SEPARATORS[reading] if len(header) > 1 else NO_SEPARATOR
+    below = [row for _, row in readings[reading][index + 1 :] if row]
+    if _has_row_names(header, below, head[start - 1 :], separator):
+        say_once(f"{name}: each row has a cell more than the header, so its first is R's row name.")
+        return _read_rows(lines, name, ["", *header], start, separator, head[start - 1])
+    return _read_rows(lines, name, header, start, separator, head[start - 1])
+
+
+def read_headerless(
+    lines: Lines, name: str, columns: Sequence[str], lone_separator: str = NO_SEPARATOR
+) -> Iterator[RawBatch]:
+    """The separator is the one that gives most rows a cell for each of `columns`."""
+    head = _head(lines())
+    readings = dict(zip(SEPARATORS, _readings(head), strict=True))
+
+    def fit(mark: str) -> tuple[int, int, bool]:
+        widths = [len(row) for _, row in readings[mark]]
+        return widths.count(len(columns)), sum(width > 1 for width in widths), mark == "\t"
+
+    separator = max(SEPARATORS, key=fit) if len(columns) > 1 else lone_separator
+    return _read_rows(lines, name, list(columns), 0, separator, "".join(head[:1]))
+
+
+def _readings(head: list[str]) -> list[list[NumberedRow]]:
+    """The rows under each separator, with the line that each ends on."""
+    readers = [csv.reader(head, delimiter=mark, skipinitialspace=True) for mark in SEPARATORS]
+    return [[(reader.line_num, row) for row in reader] for reader in readers]
+
+
+def _has_row_names(
+    header: list[str], rows: list[list[str]], lines: list[str], separator: str
+) -> bool:
+    """R quotes the header, and starts each row with a quoted name that the header lacks."""
+    top, *below = [line.strip("\r\n") for line in lines if line.strip()] or [""]
+    if not rows or top != separator.join(f'"{cell}"' for cell in header):
+        return False
+    # The last row may have been cut short, and backslashes can make a row seem wider.
+    wider = len(rows[0]) > len(header) and all(len(row) > len(header) for row in rows[:-1])
+    named = below[0].startswith(f'"{rows[0][0]}"{separator}')
+    distinct = len({row[0] for row in rows}) == len(rows)
+    return wider and named and distinct and not all(line.endswith(separator) for line in below)
+
+
+def _read_rows(
+    lines: Lines, name: str, header: list[str], start: int, separator: str, model: str
+) -> Iterator[RawBatch]:
+    """Read on after line `start`. The line `model` shows the file's spacing and line ending."""
 
     def body() -> Iterator[str]:
         return islice(lines(), start, None)
 
+    def checked(rows: Iterable[NumberedRow]) -> Iterator[RawBatch]:
+        return under_header(header, rows, f"{name}, line", WIDTH_REMEDY)
+
     gaps = len(header) - 1
     if separator == "\t" and all(line.count("\t") >= gaps for line in body() if line.strip()):
-        rows = _row_per_line(body(), start)
-    else:
-        spaced = gaps > 0 and head[start - 1].count(f"{separator} ") == gaps
-        row_end = "\r\n" if head[start - 1].endswith("\r\n") else "\n"
-        rows = _quoted_rows(body(), start, name, separator, spaced, row_end)
-    return under_header(header, rows, f"{name}, line", WIDTH_REMEDY)
+        yield from checked(_row_per_line(body(), start))
+        return
+    spaced = gaps > 0 and model.count(f"{separator} ") == gaps
+    row_end = "\r\n" if model.endswith("\r\n") else "\n"
+    try:
+        yield from checked(_quoted_rows(body(), start, name, separator, spaced, row_end))
+    except InputError:
+        if separator == "\t" and _has_short_row(body(), gaps):
+            deque(checked(_row_per_line(body(), start)), maxlen=0)  # names that row instead
+        raise
+
+
+def _has_short_row(lines: Iterable[str], gaps: int) -> bool:
+    """Is the first line with too few tabs a row of its own, rather than part of a quoted cell?"""
+    for before, line in pairwise(chain([""], filter(str.strip, lines))):
+        if line.count("\t") < gaps:
+            return before.count('"') % 2 == 0 and line.count('"') % 2 == 0
+    return False
 
 
 def _head(lines: Iterable[str]) -> list[str]:
@@ -84,7 +146,14 @@ def _row_per_line(lines: Iterable[str], start: int) -> Iterator[NumberedRow]:
     """Many TSV files have no quoting, and there a stray quote must not join rows."""
     for number, line in enumerate(lines, start + 1):
         cells = line.removeprefix(BYTE_ORDER_MARK).rstrip("\r\n").split("\t")
-        yield number, [unquote(cell) for cell in cells] if '"' in line else cells
+        yield number, [_unescape(cell) for cell in cells] if '"' in line else cells
+
+
+def _unescape(cell: str) -> str:
+    if '\\"' in cell and not QUOTED_CELL.fullmatch(cell):
+        escaped = BACKSLASHED_CELL.fullmatch(cell)
+        return escaped[1].replace('\\"', '"') if escaped else cell
+    return unquote(cell)
 
 
 def unquote(cell: str) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from corpusprep.corpora.formulas import escape_formula
-from corpusprep.corpora.source import fold_case
+from corpusprep.corpora.source import alternatives, fold_case
 from corpusprep.support.errors import InputError, list_choices
 
 HEADER_WITHIN = 50
@@ -39,16 +39,29 @@ def find_header(readings: Sequence[Grid], name: str, column: str | None) -> tupl
         plausible = _like_header(row) and len(_names(row)) > max(1, len(row) / 2 - 1)
         return alike if plausible and alike >= counts.total() / 2 else 0
 
+    def likelihood(place: tuple[int, int]) -> tuple[int, bool]:
+        """R writes a header that is one name short."""
+        row, counts = readings[place[0]][place[1]], widths[place[0]]
+        is_short = len(row) > 1 and 0 < counts[len(row) + 1] == counts.total() - 1
+        return support(place), is_short and _like_header(row)
+
+    def holders(names: Sequence[str]) -> list[tuple[int, int]]:
+        return [(r, i) for r, i in places if any(holds_column(readings[r], i, n) for n in names)]
+
     if column is None:
-        return max(places, key=support)
-    holding = [(r, i) for r, i in places if holds_column(readings[r], i, column)]
+        return max(places, key=likelihood)
+    holding = holders([column]) or holders(alternatives(column))
     # Below a header that fits all rows, a text such as "photo | text | video" is just a text.
     if fitting := [i for r, i in holding if _fits_rows_below(readings[r], i)]:
         holding = [(r, i) for r, i in holding if i <= min(fitting)]
     if holding:
         return max(holding, key=width)
-    reading, index = max(places, key=support)
-    raise missing_column(name, "text", column, [n[:40] for n in _names(readings[reading][index])])
+    reading, index = max(places, key=likelihood)
+    names = [cell[:40] for cell in _names(readings[reading][index])]
+    raise InputError(
+        f"{missing_column(name, 'text', column, names)} "
+        "If the file has no header, name its columns with --columns id,text (`columns`)."
+    )
 
 
 def holds_column(rows: Grid, index: int, column: str) -> bool:

@@ -1,73 +1,60 @@
 """A table in several files: a folder or a glob, perhaps with a file per split or per label."""
 
-import glob
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
 
+from corpusprep.corpora.fields import find_choices
 from corpusprep.corpora.records import SPLIT_SPELLINGS, find_columns
 from corpusprep.corpora.rows import RawBatch, as_text, strings
 from corpusprep.corpora.source import Source, fold_case
-from corpusprep.corpora.tables.read import READERS, extension_of, read_table
-from corpusprep.support.errors import InputError, say
+from corpusprep.corpora.tables.listing import Parts
+from corpusprep.corpora.tables.read import extension_of, read_table
+from corpusprep.support.errors import InputError, say_once
 
 # File names that are taken as labels without being asked: Fake.csv and True.csv.
 LABEL_WORDS = ("fake", "real", "true", "false", "legit")
 # With one of these, a name does not say what it seems to: not_fake.csv, mostly_true.csv.
 QUALIFIERS = {"not", "non", "no", "half", "mostly", "barely", "partly", "partially"}
 
-say_once = cache(say)  # a corpus may be read several times
-
 ColumnKey = tuple[str, int]  # a lower-cased name, and how many columns before it have the same
 
 
-def list_parts(path: Path) -> list[Path]:
-    """The tables in a folder, or those that a glob matches. Hidden files and notes don't count."""
-    if path.is_dir():
-        found = [file for file in path.iterdir() if extension_of(file) in READERS.keys() - {".txt"}]
-    else:
-        # The folders that exist are no pattern, whatever brackets their names hold.
-        root = next(parent for parent in path.absolute().parents if parent.is_dir())
-        pattern = str(path.absolute().relative_to(root))
-        found = [root / name for name in glob.glob(pattern, root_dir=root, recursive=True)]
-    return sorted(file for file in found if file.is_file() and file.name[0] not in ".~")
-
-
-def read_parts(source: Source, files: Sequence[Path]) -> Iterator[RawBatch]:
+def read_parts(source: Source, parts: Parts) -> Iterator[RawBatch]:
     """Match columns by name, and add `file`, with `split` and `label` where the names tell them."""
-    if source.path.is_dir() and (rest := sorted({*source.path.glob("[!.~]*")} - {*files})):
-        skipped = ", ".join(path.name for path in rest[:10])
-        say_once(f"Not read in {source.path}: {skipped}. A glob can add them.")
-    fields = _all_fields(source, files)
-    added = _columns_from_names(source, files, {name for name, _ in fields})
+    fields = _all_fields(source, parts)
+    added = _columns_from_names(source, list(parts), {name for name, _ in fields})
     names = [*(field.name for field in fields.values()), *added]
-    for index, file in enumerate(files):
-        for batch in read_table(replace(source, path=file), source.path):
+    for index, (file, name) in enumerate(parts.items()):
+        for batch in read_table(source, file, name):
             size = len(batch.table)
             own = dict(zip(_column_keys(batch.table), batch.table.columns, strict=True))
             columns = [_cast(own.get(key, pa.nulls(size)), f.type) for key, f in fields.items()]
             columns += [pa.repeat(values[index], size) for values in added.values()]
-            yield RawBatch(pa.table(columns, names=names), batch.places)
+            nested = {
+                key[0]: column.to_pylist()
+                for key, column in own.items()
+                if pa.types.is_nested(column.type) and column.type != fields[key].type
+            }
+            yield RawBatch(pa.table(columns, names=names), batch.places, {**batch.nested, **nested})
 
 
-def _all_fields(source: Source, files: Sequence[Path]) -> dict[ColumnKey, pa.Field]:
+def _all_fields(source: Source, parts: Parts) -> dict[ColumnKey, pa.Field]:
     fields: dict[ColumnKey, pa.Field] = {}
     unlabelled, label = [], fold_case(source.label or "label")
-    for file in files:
-        if first := next(read_table(replace(source, path=file), source.path), None):
-            find_columns(first.table.column_names, Source(file, text=source.text))
-            if (label, 0) not in _column_keys(first.table):
+    for file, shown in parts.items():
+        if first := next(read_table(source, file, shown), None):
+            find_columns(first.table.column_names, Source(Path(shown), text=source.text))
+            if not find_choices(label, [name for name, _ in _column_keys(first.table)]):
                 unlabelled.append(file.name)
             for name, field in zip(_column_keys(first.table), first.table.schema, strict=True):
                 if fields.setdefault(name, field).type != field.type:
                     fields[name] = fields[name].with_type(pa.string())
-    if unlabelled and (label, 0) in fields:
+    if unlabelled and find_choices(label, [name for name, _ in fields]):
         say_once(f"No column {label!r} in {', '.join(unlabelled)}: those rows are unlabelled.")
     return fields
 
@@ -80,7 +67,7 @@ def _columns_from_names(
     names = []
     for file in files:
         name = str(file.relative_to(root))
-        names.append(name[: name.lower().rindex(extension_of(file))])
+        names.append(name[: name.lower().rindex(extension_of(file) or file.suffix.lower())])
     words = [[w.lower() for w in re.findall("[A-Z]?[a-z]+|[A-Z]+", name)] for name in names]
     words = [[re.sub(r"(?<=.)(set|data|news)$", "", word) for word in name] for name in words]
     splits = [_sole_match(name, SPLIT_SPELLINGS) for name in words]

@@ -10,6 +10,7 @@ from python_calamine import CalamineWorkbook
 
 from corpusprep.corpora.archives import MAX_BYTES
 from corpusprep.corpora.rows import RawBatch, as_text
+from corpusprep.corpora.source import Source, alternatives
 from corpusprep.corpora.tables.delimited import under_header
 from corpusprep.corpora.tables.header import HEADER_WITHIN, find_header, holds_column
 from corpusprep.support.errors import InputError
@@ -21,42 +22,47 @@ MAX_SPARSE_CELLS = 2_000_000
 REMEDY = "Delete the values to the right of the table, or give their column a name."
 
 
-def read_xlsx(path: Path, column: str | None) -> Iterator[RawBatch]:
+def read_xlsx(path: Path, file_name: str, source: Source) -> Iterator[RawBatch]:
     """Read the one sheet that has the text column, so that a sheet of notes does no harm."""
-    _check_size(path)
+    _check_size(path, file_name)
     workbook = CalamineWorkbook.from_path(path)
     sheets = {}
     for name in workbook.sheet_names:
         cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(False)
         sheets[name] = [[as_text(cell) or "" for cell in row] for row in cells]
 
+    column = source.first_text
+    spellings = {column, *alternatives(column)} if column is not None else set()
     holding = []
     for name, rows in sheets.items():
         head = rows[:HEADER_WITHIN]
-        if column is not None and any(holds_column(head, i, column) for i in range(len(head))):
+        found = (holds_column(head, i, spelt) for i in range(len(head)) for spelt in spellings)
+        if any(map(any, rows)) if source.columns else any(found):
             holding.append(name)
     # A codebook lists the column's name too, but has far fewer rows than the data.
     holding = [name for name in holding if len(sheets[name]) > HEADER_WITHIN] or holding
     if len(holding) > 1:
         raise InputError(
-            f"{path} has a column {column!r} on several sheets: {', '.join(holding)}. "
+            f"{file_name} has a column {column!r} on several sheets: {', '.join(holding)}. "
             "Save the sheet that you mean as a file of its own."
         )
     name = (holding or workbook.sheet_names)[0]
-    _, start = find_header([sheets[name][:HEADER_WITHIN]], str(path), column)
+    start = -1
+    if not (source.columns and holding):
+        _, start = find_header([sheets[name][:HEADER_WITHIN]], file_name, column)
     margin = min(next(i for i, cell in enumerate(row) if cell) for row in sheets[name] if any(row))
     rows = [row[margin:] for row in sheets[name]]
     body = islice(enumerate(rows, 1), start + 1, None)
-    return under_header(rows[start], body, f"{path}, row", REMEDY)
+    return under_header(list(source.columns) or rows[start], body, f"{file_name}, row", REMEDY)
 
 
-def _check_size(path: Path) -> None:
+def _check_size(path: Path, file_name: str) -> None:
     with zipfile.ZipFile(path) as packed:
         if sum(member.file_size for member in packed.infolist()) > MAX_BYTES:
-            raise InputError(f"{path} is too large to be read whole. Save it as CSV.")
+            raise InputError(f"{file_name} is too large to be read whole. Save it as CSV.")
         for name in packed.namelist():
             if Path(name).parent.name == "worksheets":
-                _check_span(packed.read(name), f"{path}, {Path(name).stem}")
+                _check_span(packed.read(name), f"{file_name}, {Path(name).stem}")
 
 
 def _check_span(sheet: bytes, place: str) -> None:
