@@ -139,6 +139,21 @@ def test_records_within_lists_and_a_page_without_any(tmp_path, capsys):
     assert "1 of its lines have no records" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text\tlabel\n1\ta\tfake\n\t\t\n2\tb\treal\n",
+        '"text","label"\n"x","a","fake"\n \n"y","b","real"\n',
+        '"text"\t"label"\t\n"1"\t"a"\t"fake"\n"2"\t"b"\t"real"\n',
+        '"id","text"\n"1","a",""\n"2","b",""\n',
+        '"text","label",\n"a","fake",\n"b","real",\n',
+    ],
+)
+def test_row_names_unquoted_or_among_empty_cells(tmp_path, content):
+    (tmp_path / "a.txt").write_text(content)
+    assert read(tmp_path / "a.txt")["text"] == ["a", "b"]
+
+
 def test_labels_that_map_the_numbers_still_do():
     labels = {"0": "kept", "1": "pulled", "-1": None}
     assert set(read(CASES / "class-labels", labels=labels)["label"]) == {"kept", "pulled", None}
@@ -167,7 +182,7 @@ def test_a_file_without_a_header(tmp_path, name, content):
 
 def test_a_text_on_each_line_and_a_sheet_without_a_header(tmp_path):
     texts = ['"No", he said', "b"]
-    (tmp_path / "a.txt").write_text("\n".join(texts))
+    (tmp_path / "a.txt").write_text("\n\n".join(texts))
     book = openpyxl.Workbook()
     for text in texts:
         book.active.append([text])

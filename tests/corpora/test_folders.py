@@ -65,7 +65,7 @@ def test_errors_name_the_archive(tmp_path):
         read(tmp_path / "a.zip")
 
 
-COAID = {"text": ("title",), "date": "publish_date"}, {"fake": 953, "real": 5_022}
+COAID = {"text": ("title", "content"), "date": "publish_date"}, {"fake": 953, "real": 5_022}
 HORNE = {"text": ("titles", "text")}, {"fake": 123, "real": 128, "satire": 75}
 
 

@@ -60,11 +60,11 @@ class FieldReader:
         self.found: set[str] = set()
 
     def cells(self, batch: RawBatch, field: Field, missing: Collection[str] = ("",)) -> Cells:
+        if field.column is not None and fold_case(field.name) not in batch.nested:
+            column = batch.table.column(field.column)
+            if not pa.types.is_nested(column.type):
+                return [as_text(cell) for cell in column.to_pylist()]
         cells: Cells = [None] * len(batch.table)
-        if field.column is not None:
-            is_text = pa.types.is_string(batch.table.schema.types[field.column])
-            if is_text and fold_case(field.name) not in batch.nested:
-                return list(batch.table.column(field.column).to_pylist())
         for choice in field.choices:
             values = _values(batch, choice)
             if not choice.steps or any(value is not None for value in values):

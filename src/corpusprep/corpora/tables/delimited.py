@@ -33,10 +33,10 @@ def read_delimited(lines: Lines, name: str, column: str | None) -> Iterator[RawB
     reading, index = find_header([[row for _, row in rows] for rows in readings], name, column)
     start, header = readings[reading][index]
     separator = SEPARATORS[reading] if len(header) > 1 else NO_SEPARATOR
-    below = [row for _, row in readings[reading][index + 1 :] if row]
+    below = [row for _, row in readings[reading][index + 1 :] if any(map(str.strip, row))]
     if _has_row_names(header, below, head[start - 1 :], separator):
         say_once(f"{name}: each row has a cell more than the header, so its first is R's row name.")
-        return _read_rows(lines, name, ["", *header], start, separator, head[start - 1])
+        header = ["", *header]
     return _read_rows(lines, name, header, start, separator, head[start - 1])
 
 
@@ -64,15 +64,21 @@ def _readings(head: list[str]) -> list[list[NumberedRow]]:
 def _has_row_names(
     header: list[str], rows: list[list[str]], lines: list[str], separator: str
 ) -> bool:
-    """R quotes the header, and starts each row with a quoted name that the header lacks."""
-    top, *below = [line.strip("\r\n") for line in lines if line.strip()] or [""]
-    if not rows or top != separator.join(f'"{cell}"' for cell in header):
-        return False
+    """R starts each row with a name that the header lacks: quoted, or else 1, 2, 3 in a TSV."""
+    top, *below = [line.strip("\r\n") for line in lines if line.strip(f" \r\n{separator}")] or [""]
+    width = len(header) - (not header[-1])  # a spreadsheet pads the header
+    names = [row[0] for row in rows]
     # The last row may have been cut short, and backslashes can make a row seem wider.
-    wider = len(rows[0]) > len(header) and all(len(row) > len(header) for row in rows[:-1])
-    named = below[0].startswith(f'"{rows[0][0]}"{separator}')
-    distinct = len({row[0] for row in rows}) == len(rows)
-    return wider and named and distinct and not all(line.endswith(separator) for line in below)
+    is_wider = below and rows and all(len(row) > width for row in rows[:-1] or rows)
+    if not is_wider or all(line.endswith(separator) for line in below):
+        return False
+    has_more, has_ids = any(any(row[width:]) for row in rows), header[0].lower() in ("", "id")
+    if not has_more and (has_ids or width < len(header)):
+        return False  # only empty cells at the end
+    if top.rstrip(separator) == separator.join(f'"{cell}"' for cell in header[:width]):
+        return below[0].startswith(f'"{names[0]}"{separator}') and len(set(names)) == len(names)
+    is_counted = len(names) > 1 and names == [str(n) for n in range(1, len(names) + 1)]
+    return separator == "\t" and is_counted and has_more and not has_ids
 
 
 def _read_rows(
@@ -146,7 +152,8 @@ def _row_per_line(lines: Iterable[str], start: int) -> Iterator[NumberedRow]:
     """Many TSV files have no quoting, and there a stray quote must not join rows."""
     for number, line in enumerate(lines, start + 1):
         cells = line.removeprefix(BYTE_ORDER_MARK).rstrip("\r\n").split("\t")
-        yield number, [_unescape(cell) for cell in cells] if '"' in line else cells
+        if cells != [""]:
+            yield number, [_unescape(cell) for cell in cells] if '"' in line else cells
 
 
 def _unescape(cell: str) -> str:

@@ -49,7 +49,8 @@ def open_parts(path: Path, files: Sequence[Path]) -> Iterator[Parts]:
     if path.is_dir():
         is_deep = any(file.parent != path for file in files)
         present = _visible(path, "**") if is_deep else sorted(path.glob("[!.~]*"))
-        _name_unread(path, path, {*present} - {*files}, "A glob can add them.")
+        unread = [str(file.relative_to(path)) for file in {*present} - {*files}]
+        _name_unread(path, unread, "A glob can add them.")
     if not all(map(is_archive, files)):
         yield {file: str(file) for file in files}
         return
@@ -63,7 +64,8 @@ def open_parts(path: Path, files: Sequence[Path]) -> Iterator[Parts]:
         chosen = _corpus_files(sorted(parts))
         if not chosen:
             raise no_corpus(path)
-        _name_unread(path, Path(temporary), {*parts} - {*chosen}, "Unpack it to give them.")
+        unread = [os.path.relpath(parts[file], path) for file in {*parts} - {*chosen}]
+        _name_unread(path, unread, "To read them, unpack the archive.")
         yield {file: parts[file] for file in chosen}
 
 
@@ -92,9 +94,9 @@ def _corpus_files(files: Sequence[Path]) -> list[Path]:
     return max(_tables(files), [file for file in texts if file.parent != root], key=len)
 
 
-def _name_unread(path: Path, root: Path, unread: set[Path], remedy: str) -> None:
+def _name_unread(path: Path, unread: list[str], remedy: str) -> None:
     if unread:
-        names = ", ".join(str(file.relative_to(root)) for file in sorted(unread)[:10])
+        names = ", ".join(sorted(unread)[:10])
         more = f" and {len(unread) - 10:,} more" if len(unread) > 10 else ""
         say_once(f"Not read in {path}: {names}{more}. {remedy}")
 

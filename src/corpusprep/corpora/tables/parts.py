@@ -45,17 +45,25 @@ def read_parts(source: Source, parts: Parts) -> Iterator[RawBatch]:
 
 def _all_fields(source: Source, parts: Parts) -> dict[ColumnKey, pa.Field]:
     fields: dict[ColumnKey, pa.Field] = {}
-    unlabelled, label = [], fold_case(source.label or "label")
+    # Each file needs the first text column. Those that lack another are named.
+    effects = dict.fromkeys(source.text[1:], "their texts go without it")
+    effects[fold_case(source.label or "label")] = "those rows are unlabelled"
+    lacking = defaultdict(list)
     for file, shown in parts.items():
         if first := next(read_table(source, file, shown), None):
-            find_columns(first.table.column_names, Source(Path(shown), text=source.text))
-            if not find_choices(label, [name for name, _ in _column_keys(first.table)]):
-                unlabelled.append(file.name)
-            for name, field in zip(_column_keys(first.table), first.table.schema, strict=True):
-                if fields.setdefault(name, field).type != field.type:
-                    fields[name] = fields[name].with_type(pa.string())
-    if unlabelled and find_choices(label, [name for name, _ in fields]):
-        say_once(f"No column {label!r} in {', '.join(unlabelled)}: those rows are unlabelled.")
+            find_columns(first.table.column_names, Source(Path(shown), text=source.text[:1]))
+            keys = _column_keys(first.table)
+            for column in effects:
+                if not find_choices(column, [name for name, _ in keys]):
+                    lacking[column].append(file.name)
+            for key, field in zip(keys, first.table.schema, strict=True):
+                if fields.setdefault(key, field).type != field.type:
+                    fields[key] = fields[key].with_type(pa.string())
+    for column, files in lacking.items():
+        if find_choices(column, [name for name, _ in fields]):
+            say_once(
+                f"No column {column!r} in {', '.join(dict.fromkeys(files))}: {effects[column]}."
+            )
     return fields
 
 
