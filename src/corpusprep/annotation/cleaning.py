@@ -1,14 +1,10 @@
 """What normalization and sentiment share: one spelling of each character, and no contractions."""
 
-import html
-import html.entities
-
 import regex
 from contractions import contractions_dict
 
 from corpusprep.support.nfkc import nfkc
 
-ENTITY = regex.compile(r"&(?:amp;)*+(#?[0-9A-Za-z]{1,32};)?")
 INVISIBLE = regex.compile(r"[\p{Cf}\p{Default_Ignorable_Code_Point}]")
 APOSTROPHE = regex.compile("[’‘‛ʼ´`＇′]")
 APOSTROPHE_WORD = regex.compile(r"(?i)(?<![\p{L}\p{M}\p{N}])(?:\p{L}++(?:'\p{L}++)+|cannot\b)")
@@ -23,9 +19,7 @@ SUFFIXES = {"n't": "not", "'ll": "will", "'ve": "have", "'re": "are"}
 
 
 def clean(text: str) -> str:
-    """Decode HTML entities, drop invisible characters, decontract and lower-case."""
-    if "&" in text:
-        text = ENTITY.sub(_decode, text)
+    """Drop invisible characters, decontract and lower-case. `text` is already without markup."""
     text = text.replace("’", "'")  # in most texts the only character that needs the steps below
     if not text.isascii() or "`" in text:
         text = nfkc(APOSTROPHE.sub("'", INVISIBLE.sub("", text)))
@@ -34,13 +28,6 @@ def clean(text: str) -> str:
     if "'" in text or "cannot" in text.lower():
         text = APOSTROPHE_WORD.sub(lambda word: _expand(word[0]), text)
     return text.lower()
-
-
-def _decode(entity: "regex.Match[str]") -> str:
-    """Decode `&gt;` and a twice-escaped `&amp;gt;`, but not the `&not` in "this&nothing"."""
-    name = entity[1] or ""
-    known = name.startswith("#") or name in html.entities.html5
-    return html.unescape(f"&{name}") if known else f"&{name}"
 
 
 def _expand(word: str) -> str:

@@ -16,6 +16,7 @@ FORMAT_VERSION = 2
 PACKAGES = (
     "corpusprep",
     "contractions",
+    "ftfy",
     "onnxruntime",
     "pyarrow",
     "regex",

@@ -9,6 +9,7 @@ import regex
 
 from corpusprep.annotation.chunks import Chunks, cached
 from corpusprep.annotation.cleaning import clean
+from corpusprep.annotation.markup import visible, visible_text
 from corpusprep.support.nfkc import nfkc
 
 LINK = regex.compile(
@@ -24,11 +25,15 @@ MARKS = string.punctuation + "“”…"
 
 
 def normalize(docs: pa.Table) -> pa.Table:
-    texts = Chunks(docs["text"]).rewritten(_normalize_chunk)
+    texts = Chunks(visible_text(docs["text"])).rewritten(_normalize_chunk)
     return pa.table({"id": docs["id"], "text_norm": pc.ascii_rtrim(texts, " ")})
 
 
 def normalize_text(text: str) -> str:
+    return normalize_visible(visible(text))
+
+
+def normalize_visible(text: str) -> str:
     return "".join(map(_normalize_chunk, text.split())).rstrip(" ")
 
 

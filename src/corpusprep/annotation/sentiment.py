@@ -9,10 +9,10 @@ import re
 from itertools import chain, pairwise
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from corpusprep.annotation.chunks import Chunks, cached
 from corpusprep.annotation.cleaning import clean
+from corpusprep.annotation.markup import rewrite_matching, visible_text
 from corpusprep.support.imports import import_alone
 
 _text, _en = import_alone("textblob._text", "textblob.en")
@@ -59,7 +59,8 @@ FIFTY_MARKS = re.compile(f"[{re.escape(_text.PUNCTUATION)}]{{50}}")
 
 def score_sentiment(docs: pa.Table) -> pa.Table:
     polarity, subjectivity = [], []
-    for outline in Chunks(_glued(docs["text"])).rewritten(_chunk_outline).to_pylist():
+    texts = rewrite_matching(visible_text(docs["text"]), SPACED_FACE, _glued)
+    for outline in Chunks(texts).rewritten(_chunk_outline).to_pylist():
         scores = list(chain.from_iterable(map(_phrase_scores, PHRASE.findall(outline))))
         polarities, subjectivities = zip(*(scores or [NEUTRAL]), strict=True)
         polarity.append(sum(polarities) / len(polarities))
@@ -67,14 +68,12 @@ def score_sentiment(docs: pa.Table) -> pa.Table:
     return pa.table({"id": docs["id"], "polarity": polarity, "subjectivity": subjectivity})
 
 
-def _glued(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+def _glued(text: str) -> str:
     def glue(found: re.Match[str]) -> str:
         paragraph = "\n\n" in found[0].replace("\r\n", "\n")
         return found[0][0] + (GLUED_PARAGRAPH if paragraph else GLUED_SPACE)
 
-    spaced = pc.match_substring_regex(texts, SPACED_FACE).combine_chunks()
-    glued = [FACE_SPACE.sub(glue, text) for text in texts.filter(spaced).to_pylist()]
-    return pc.replace_with_mask(texts, spaced, pa.array(glued, texts.type))
+    return FACE_SPACE.sub(glue, text)
 
 
 @cached

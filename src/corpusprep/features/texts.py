@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from corpusprep.annotation.chunks import Chunks
+from corpusprep.annotation.markup import visible_text
 from corpusprep.annotation.normalize import LINK, WORD_OR_MARK
 
 T = TypeVar("T")
@@ -27,11 +28,13 @@ class Texts:
         return value
 
     def read(self, reading: str) -> list[str]:
-        """`reading` is normalized, masked or raw."""
-        if reading != "masked":
+        """`reading` is normalized, visible, masked or raw."""
+        if reading in ("normalized", "raw"):
             return self.docs["text" if reading == "raw" else "text_norm"].tolist()
-        chunks = Chunks(pa.chunked_array([self.docs["text"].tolist()], pa.large_string()))
-        return [text.rstrip() for text in chunks.rewritten(_masked).to_pylist()]
+        texts = visible_text(pa.chunked_array([self.docs["text"].tolist()], pa.large_string()))
+        if reading == "visible":
+            return texts.to_pylist()
+        return [text.rstrip() for text in Chunks(texts).rewritten(_masked).to_pylist()]
 
 
 def split_words(texts: list[str], reading: str, limit: int) -> list[list[str]]:

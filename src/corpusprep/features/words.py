@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from corpusprep.annotation.normalize import normalize_text
+from corpusprep.annotation.normalize import normalize_visible
 from corpusprep.curation.splits import Fold
 from corpusprep.features.featurizer import Featurizer, learnt
 from corpusprep.features.inputs import RESERVED_WORDS, SENTENCE_END_ID, UNKNOWN_ID, Inputs
@@ -44,9 +44,9 @@ class Words(Featurizer):
 
         split, normalized = PunktSentenceTokenizer().tokenize, self.reading == "normalized"
         marked = []
-        for text in texts.read("raw" if normalized else self.reading):
+        for text in texts.read("visible" if normalized else self.reading):
             sentences = [s for line in text[: 40 * self.limit].splitlines() for s in split(line)]
             if normalized:
-                sentences = list(map(normalize_text, sentences))
+                sentences = list(map(normalize_visible, sentences))
             marked.append(f" {RESERVED_WORDS[SENTENCE_END_ID]} ".join(filter(None, sentences)))
         return marked
