@@ -116,6 +116,7 @@ def fit(
     It takes the first of `seeds`. A detector that reads emotions keeps `tagger`, which must be the
     one that annotated the corpus.
     """
+    from corpusprep.annotation.emotions import check_tagged
     from corpusprep.emotion.tagger import Tagger
     from corpusprep.experiments.local import fit_on_all_rows
 
@@ -128,7 +129,7 @@ def fit(
     if sweeps[0].variant.reads_emotions:
         loaded = Tagger(_tagger(tagger), device)
         for frame in corpora.values():
-            loaded.check_tagged(frame)
+            check_tagged(frame, loaded)
     return fit_on_all_rows(corpora, sweeps[0], device, _tagger(tagger))
 
 

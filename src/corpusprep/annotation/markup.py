@@ -32,7 +32,8 @@ TAG_OR_MARK = re.compile(
 ENTITY = re.compile(r"&(?:amp;)*+(#?[0-9A-Za-z]{1,32};)?")
 
 # C:\new and \\host\news start paths, but "Plan B:\nLeave" does not. Folders may have spaces.
-PATH = r"(?:\b[A-Za-z]:(?!\\r\\n|\\+n[^a-z])\\|(?<!\S)\\\\\w\w++\\\w)\S*+(?: [A-Z(]\S*+)*+"
+DRIVE, HOST = r"(?:\b|(?<=\\n))[A-Za-z]:(?!\\r\\n|\\+n[^a-z])\\", r"(?<!\S)\\\\\w\w++\\\w"
+PATH = rf"(?:{DRIVE}|{HOST})\S*+(?: [A-Z(]\S*+)*+"
 PATH_OR_BREAK = re.compile(rf"({PATH})|(?:\\{{1,2}}r)?\\{{1,2}}n")
 
 # UTF-8's continuation bytes, as Latin-1 and Windows-1252 show them. A sign of mojibake needs a

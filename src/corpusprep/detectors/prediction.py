@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from corpusprep.annotation.steps import Step
+from corpusprep.annotation.tagger_input import tagger_input
 from corpusprep.annotation.work import add_columns
 from corpusprep.corpora.read import read_column_names, read_records, source_files
 from corpusprep.corpora.records import find_columns, with_annotations
@@ -91,7 +92,7 @@ class Predictor:
         tagger = Tagger(self.detector.tagger, self.detector.device)
 
         def annotate(docs: pa.Table) -> pa.Table:
-            scores = tagger.probabilities(docs["text"].to_pylist())
+            scores = tagger.probabilities(tagger_input(docs["text"]))
             return pa.table({"id": docs["id"], **emotion_columns(scores)})
 
         return annotate

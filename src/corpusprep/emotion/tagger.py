@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from corpusprep.emotion.assemble import MANIFEST, assembled, is_intact
-from corpusprep.emotion.labels import EKMAN, EMOTION_COLUMNS, PLUTCHIK
+from corpusprep.emotion.labels import EKMAN, PLUTCHIK
 from corpusprep.emotion.settings import TaggerSettings, emotion_outputs, read_config
 from corpusprep.emotion.windows import Encode, Window, Windows, encoder
 from corpusprep.support import hub
@@ -24,7 +24,6 @@ Runtime = Callable[[Sequence[Window]], tuple[Floats, Floats]]  # to logits and e
 
 # Texts tokenized at a time: a second or two of work for a CPU, and enough to fill a GPU.
 CPU_CHUNK, GPU_CHUNK = 1_024, 8_192
-PRECISION_GAP = 0.02  # int8 and fp32 differ by less, in the mean
 
 
 class Tagger:
@@ -82,14 +81,6 @@ class Tagger:
                 scores = np.hstack([scores, embeddings]) if self.embeddings else scores
                 sums = np.add.reduceat(scores, np.cumsum(counts) - counts)
                 yield (sums / np.array(counts)[:, None]).astype(np.float32)
-
-    def check_tagged(self, corpus: Any) -> None:
-        """Refuse a DataFrame whose emotions differ from this tagger's by more than rounding."""
-        sample = corpus.dropna(subset="ekman")[:16]
-        theirs = sample[list(EMOTION_COLUMNS)].to_numpy(np.float32)
-        ours = self.probabilities(sample["text"].tolist())
-        if np.abs(np.nan_to_num(ours) - np.nan_to_num(theirs)).mean() > PRECISION_GAP:
-            raise InputError("Another tagger gave this corpus its emotions. Name it with `tagger`.")
 
     def _emotions(self, logits: Floats) -> Floats:
         """Several labels for one emotion add up if they exclude each other; else the top counts."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from corpusprep.annotation.tagger_input import tagger_input
 from corpusprep.curation.sample import sample_corpus
 from corpusprep.emotion.labels import PLUTCHIK
 from corpusprep.emotion.settings import TaggerSettings
@@ -23,7 +24,7 @@ def project(corpus: Path, tagger: TaggerSettings, output: Path) -> None:
     if len(docs) < 3:
         write_json([], output)
         return
-    scores = Tagger(replace(tagger, embeddings=True), "cpu").score(list(docs["text"]))
+    scores = Tagger(replace(tagger, embeddings=True), "cpu").score(tagger_input(docs["text"]))
     embeddings = np.concatenate(list(scores))[:, len(PLUTCHIK) :].astype(float)
     left, sizes, _ = np.linalg.svd(embeddings - embeddings.mean(axis=0), full_matrices=False)
     points[["x", "y", "z"]] = (left[:, :3] * sizes[:3]).round(2)
