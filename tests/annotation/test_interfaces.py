@@ -1,7 +1,9 @@
 """The command, the workflow and the Python call give the same values."""
 
+import multiprocessing
 import os
 import resource
+import signal
 from unittest.mock import Mock
 
 import pandas as pd
@@ -12,7 +14,7 @@ from filelock import FileLock
 from helpers import ROOT, corpusprep, posts
 
 import corpusprep as api
-from corpusprep.annotation import local
+from corpusprep.annotation import annotators, local
 from corpusprep.annotation.annotators import annotate_shard
 from corpusprep.annotation.reading import save_records
 from corpusprep.annotation.steps import STEPS, Step
@@ -20,7 +22,7 @@ from corpusprep.annotation.work import Shard, WorkFolder
 from corpusprep.cli import main
 from corpusprep.corpora import rows
 from corpusprep.corpora.source import Source
-from corpusprep.corpora.store import read_provenance
+from corpusprep.corpora.store import read_provenance, write_tables
 
 STATEMENTS = ROOT / "workflow" / "demo" / "statements.csv"
 
@@ -52,6 +54,42 @@ def test_row_groups_shards_and_cores_change_nothing(tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(whole, cut, atol=1e-3)
     assert list(whole["duplicate_of"][200:]) == list(whole["id"][:30])
     assert list(whole["cv_fold"][200:]) == list(whole["cv_fold"][:30])
+
+
+@pytest.fixture
+def many_groups(tmp_path, monkeypatch):
+    """The arguments for a file that workers start on while it is read."""
+    monkeypatch.setattr(rows, "BATCH_ROWS", 50)
+    monkeypatch.setattr(local, "FEW_ROWS", 10)
+    monkeypatch.setattr(local, "core_count", lambda: 2)
+    posts(600).to_csv(tmp_path / "in.csv", index=False)
+    return [tmp_path / "in.csv", "--no-emotion", "-o", tmp_path / "out.parquet"]
+
+
+def die_in_a_worker(*arguments):
+    if multiprocessing.parent_process():
+        os.kill(os.getpid(), signal.SIGKILL)
+    write_tables(*arguments)
+
+
+def test_after_a_worker_is_killed_the_same_command_gives_the_bytes_of_one_core(
+    many_groups, tmp_path, monkeypatch, capsys
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(annotators, "write_tables", die_in_a_worker)
+        assert annotate(*many_groups) == 2
+    assert "A worker was killed" in capsys.readouterr().err
+    assert annotate(*many_groups) == 0
+    monkeypatch.setattr(local, "core_count", lambda: 1)
+    assert annotate(*many_groups[:-1], tmp_path / "one.parquet") == 0
+    assert (tmp_path / "out.parquet").read_bytes() == (tmp_path / "one.parquet").read_bytes()
+
+
+def test_a_mistake_late_in_the_file_leaves_nothing_of_the_workers(many_groups, tmp_path):
+    frame = posts(600).assign(id=[*range(599), 0])
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    assert annotate(*many_groups) == 2
+    assert os.listdir(tmp_path) == ["in.csv"]
 
 
 def test_without_labels_splits_are_70_10_20_keep_groups_whole_and_ignore_new_rows():

@@ -1,25 +1,29 @@
 """Running an annotator, ours or a user's, over one shard."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import pyarrow as pa
 
 from corpusprep.annotation.steps import Step, steps_giving
-from corpusprep.annotation.work import Shard, WorkFolder, add_columns
+from corpusprep.annotation.work import Shard, WorkFolder
 from corpusprep.corpora.source import ROLES
-from corpusprep.corpora.store import read_tables, with_progress, write_tables
+from corpusprep.corpora.store import with_progress, write_tables
 from corpusprep.support.code import load_function
 from corpusprep.support.errors import InputError
 
 
 def annotate_shard(work: WorkFolder, step: Step, shard: Shard) -> None:
-    groups = read_tables(work.records, ["id", "text"] if step.is_ours else None, shard.groups)
-    if step.after:
-        earlier = zip(groups, read_tables(work.side_table(step.after, shard.index)), strict=False)
-        groups = (add_columns(docs, [side_table]) for docs, side_table in earlier)
+    earlier = [step.after] if step.after else []
+    groups = work.read(earlier, ["id", "text"] if step.is_ours else None, shard)
     tables = map(load_function(step.function), groups) if step.is_ours else _checked(step, groups)
     tables = with_progress(tables, step.name.capitalize(), work.rows(shard))
     write_tables(tables, work.side_table(step.name, shard.index), {})
+
+
+def annotate_group(step: Step, docs: pa.Table, output: Path) -> None:
+    """One of our steps on a row group that is not yet on disk."""
+    write_tables([load_function(step.function)(docs)], output, {})
 
 
 def _checked(step: Step, groups: Iterator[pa.Table]) -> Iterator[pa.Table]:

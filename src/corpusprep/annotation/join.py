@@ -1,6 +1,6 @@
 """The annotated corpus: the records, joined with every side table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -27,15 +27,25 @@ PACKAGES = (
     "transformers",
 )
 
+Wait = Callable[[Path], object]  # returns once a side table is written
 
-def write_corpus(work: WorkFolder, steps: Sequence[str], output: Path) -> None:
-    tables = with_progress(joined(work, steps), f"Writing {output.name}", work.rows())
+
+def write_corpus(
+    work: WorkFolder, steps: Sequence[str], output: Path, wait: Wait = lambda path: None
+) -> None:
+    for step in steps:
+        wait(work.side_table(step))  # for its provenance
+    tables = with_progress(joined(work, steps, wait), f"Writing {output.name}", work.rows())
     write_output(tables, output, provenance(work, steps))
 
 
-def joined(work: WorkFolder, steps: Sequence[str]) -> Iterator[pa.Table]:
+def joined(
+    work: WorkFolder, steps: Sequence[str], wait: Wait = lambda path: None
+) -> Iterator[pa.Table]:
     """The corpus, with the columns of these steps. Those after `duplicate_of` are the input's."""
     for group, records in enumerate(read_tables(work.records)):
+        for step in steps:
+            wait(work.locate(step, group)[0])
         side_tables = (work.side_group(step, group) for step in steps)
         annotations = add_columns(records.select(["id"]), side_tables)
         order = sorted(annotations.column_names, key=lambda name: name == "duplicate_of")

@@ -27,10 +27,14 @@ class Shard:
 
 @dataclass(frozen=True)
 class WorkFolder:
-    """It holds records.parquet, and STEP/K.parquet for each shard of a step's side table."""
+    """It holds records.parquet, and STEP/K.parquet for each shard of a step's side table.
+
+    The steps `by_group` have a shard for each row group, however many `shards` the others have.
+    """
 
     folder: Path
     shards: int = 1
+    by_group: tuple[str, ...] = ()
 
     @property
     def records(self) -> Path:
@@ -40,20 +44,31 @@ class WorkFolder:
         return self.folder / step / f"{shard}.parquet"
 
     def side_tables(self, step: str) -> list[Path]:
-        count = 1 if step in UNSHARDED else self.shards
-        return [self.side_table(step, shard) for shard in range(count)]
+        return [self.side_table(step, shard) for shard in range(self.shard_count(step))]
+
+    def shard_count(self, step: str) -> int:
+        if step in self.by_group:
+            return len(group_sizes(self.records))
+        return 1 if step in UNSHARDED else self.shards
 
     def read(
-        self, steps: Sequence[str], columns: Sequence[str] | None = None
+        self, steps: Sequence[str], columns: Sequence[str] | None = None, shard: Shard = Shard()
     ) -> Iterator[pa.Table]:
         """Yield the records' `columns` with those of these steps, a row group at a time."""
-        for group, records in enumerate(read_tables(self.records, columns)):
+        for place, records in enumerate(read_tables(self.records, columns, shard.groups)):
+            group = shard.index + place * shard.count
             yield add_columns(records, [self.side_group(step, group) for step in steps])
 
     def side_group(self, step: str, group: int) -> pa.Table:
-        paths = self.side_tables(step)
-        place, shard = divmod(group, len(paths))
-        return next(read_tables(paths[shard], share=slice(place, place + 1)))
+        path, place = self.locate(step, group)
+        return next(read_tables(path, share=slice(place, place + 1)))
+
+    def locate(self, step: str, group: int) -> tuple[Path, int]:
+        """The side table that holds a row group of the records, and the group's place in it."""
+        if step in self.by_group:
+            return self.side_table(step, group), 0
+        place, shard = divmod(group, self.shard_count(step))
+        return self.side_table(step, shard), place
 
     def rows(self, shard: Shard = Shard()) -> int:
         return sum(group_sizes(self.records)[shard.groups])
