@@ -7,6 +7,7 @@ import corpusprep
 from benchmarks import samples
 from benchmarks.timing import print_header, print_row
 from corpusprep.annotation.cleaning import clean
+from corpusprep.annotation.markup import visible
 
 
 def main():
@@ -14,7 +15,7 @@ def main():
     print_header("Corpus", "Texts", "That differ from TextBlob", "Equal")
     for name in samples.CORPORA:
         posts = corpusprep.annotate(samples.corpus(data, name), emotion=False)
-        theirs = [TextBlob(clean(text)).sentiment for text in posts["text"]]
+        theirs = [TextBlob(clean(visible(text))).sentiment for text in posts["text"]]
         equal = (np.abs(posts[["polarity", "subjectivity"]].to_numpy() - theirs) < 1e-12).all(1)
         print_row(name, f"{len(posts):,}", (~equal).sum(), f"{equal.mean():.3%}")
 

@@ -20,7 +20,9 @@ from textblob import TextBlob
 
 import corpusprep
 from corpusprep.annotation import sentiment
+from corpusprep.annotation.markup import visible
 from corpusprep.annotation.normalize import LINK, normalize_text
+from corpusprep.annotation.tagger_input import tagger_input
 from corpusprep.corpora.source import fold_case
 from corpusprep.corpora.tables import workbook
 from corpusprep.curation.duplicates import duplicate_clusters
@@ -124,6 +126,17 @@ def test_any_long_repeat(seed):
         assert list(duplicate_clusters(texts)) == [0, 0, 1]
 
     in_time(check)
+
+
+@pytest.mark.parametrize(
+    "unit", ["<a ", '<a b="', "<!--", "<![", "<script>", "<b>", " a=b", "\\", "C:\\ ", "#aB", "😡"]
+)
+def test_long_and_broken_markup(unit):
+    in_time(lambda: tagger_input([f"<p>\\n<a{unit * 200_000}"]))
+
+
+def test_mojibake_that_comes_off_one_layer_at_a_time():
+    in_time(lambda: visible("Â" * 500_000 + "©"))
 
 
 @pytest.mark.parametrize("cell", ["1" * 4_000_000, "1." * 2_000_000], ids=["digits", "dotted"])

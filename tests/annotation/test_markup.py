@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from helpers import ROOT, quick
@@ -5,8 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import corpusprep
+from corpusprep.annotation import emotions
 from corpusprep.annotation.markup import visible, visible_text
 from corpusprep.annotation.normalize import normalize_text
+from corpusprep.annotation.tagger_input import tagger_input
+from corpusprep.cli import main
+from corpusprep.corpora.store import read_provenance, read_tables, write_tables
+from corpusprep.emotion.labels import EMOTION_COLUMNS
+from corpusprep.emotion.tagger import Tagger
+from corpusprep.features.texts import Texts
+from corpusprep.features.words import Words
 
 FILES = ROOT / "tests" / "cases" / "files"
 CHANGED = {
@@ -79,3 +89,52 @@ def test_mojibake():
     corpus = corpusprep.annotate(FILES / "mojibake.json", emotion=False)
     assert set(corpus["text_norm"]) == {"this is not good"}
     assert set(corpus["polarity"]) == {-0.35}
+
+
+def test_emoji_and_hashtags_count_as_words_for_the_tagger():
+    corpus = corpusprep.annotate(FILES / "emoji.csv", device="cpu")
+    assert list(corpus["ekman"]) == ["anger", "sadness", "joy", "anger", "joy", "fear", "fear"]
+    texts = ["#BBCNews #covid a.org/#TopTen", "No🤦🏽\u200d♀️😡😡 🚗"]
+    assert tagger_input(texts) == ["BBC News #covid a.org/#TopTen", "No annoyed angry  🚗"]
+
+
+def test_texts_that_read_alike_are_tagged_once(caplog):
+    with caplog.at_level("INFO"):
+        corpus = corpusprep.annotate(FILES / "mojibake.json", device="cpu")
+    assert "Tagged 1 new texts for 3 rows" in caplog.text
+    assert corpus["emotion_anger"].nunique() == 1
+
+
+def test_an_older_releases_tags_are_kept_only_for_plain_texts(tmp_path, caplog):
+    output = tmp_path / "out.parquet"
+
+    def tagged():
+        caplog.clear()
+        with caplog.at_level("INFO"):
+            assert main(["annotate", str(FILES / "emoji.csv"), "-o", str(output)]) == 0
+        return int(caplog.text.split("Tagged ")[1].split()[0])
+
+    assert [tagged(), tagged()] == [7, 0]
+    provenance = read_provenance(output)
+    del provenance["tagger_input"]
+    write_tables(list(read_tables(output)), output, provenance)
+    assert tagged() == 6
+
+
+def test_a_corpus_is_known_as_the_taggers_whichever_release_tagged_it():
+    corpus, tagger = corpusprep.annotate(FILES / "emoji.csv", device="cpu"), Tagger(device="cpu")
+    emotions.check_tagged(corpus, tagger)
+    corpus[list(EMOTION_COLUMNS)] = tagger.probabilities(list(corpus["text"]))
+    emotions.check_tagged(corpus, tagger)
+    corpus[list(EMOTION_COLUMNS)] = np.float32(0.5)
+    with pytest.raises(corpusprep.InputError, match="Another tagger"):
+        emotions.check_tagged(corpus, tagger)
+
+
+def test_detectors_read_the_visible_text_unless_it_is_raw():
+    given = "<p>It isnâ€™t safe</p><p>See https://t.co/a</p>"
+    texts = Texts(pd.DataFrame({"text": [given]}), "cpu")
+    assert texts.read("masked") == ["It isn’t safe See URL"]
+    assert texts.read("raw") == [given]
+    (words,) = Words("normalized", 50, marks_sentences=True)._words(texts)
+    assert words[:4] + words[5:] == ["it", "is", "not", "safe", "see"]

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.metrics import f1_score
 
 from corpusprep.annotation.normalize import normalize_text
+from corpusprep.annotation.tagger_input import tagger_input
 from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
 from corpusprep.emotion.assemble import assemble
@@ -30,7 +31,7 @@ def write_scores(
         assemble(Path(folder, "tagger"), weights=weights)
         int8 = Tagger(TaggerSettings(f"{folder}/tagger", int8=True), "cpu")
         fp32 = Tagger(TaggerSettings(f"{folder}/tagger", int8=False), "cpu")
-        scores = int8.probabilities(list(test["text"]))
+        scores = int8.probabilities(tagger_input(test["text"]))
         tables = {
             "Held-out headlines, dominant emotion": _dominant(test, scores),
             "ROC AUC on each source's test rows": _by_source(test, scores),
@@ -95,6 +96,7 @@ def _by_corpus(
             t for table in read_records(source) for t in table["text"].to_pylist() if t.strip()
         ]
         texts = [texts[i] for i in np.random.default_rng(0).permutation(len(texts))[:CORPUS_SAMPLE]]
+        texts = tagger_input(texts)
         quick, exact = (tagger.probabilities(texts).argmax(axis=1) for tagger in (int8, fp32))
         shares = {
             emotion: f"{(quick == index).mean():.0%}" for index, emotion in enumerate(PLUTCHIK)
