@@ -17,6 +17,7 @@ import pyarrow as pa
 from corpusprep.annotation.steps import list_steps
 from corpusprep.corpora.frames import GivenTable, restore_ids
 from corpusprep.corpora.records import tidy_label
+from corpusprep.corpora.source import ROLES
 from corpusprep.curation import given
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.support.devices import choose_device
@@ -65,7 +66,7 @@ def annotate(
     steps = list_steps(emotion, annotators)
     settings = _tagger(tagger) if emotion else None
     records = table.records(with_carried=bool(annotators))
-    return table.returned(annotate_records(records, steps, settings, device))
+    return table.returned(annotate_records(records, table.source, steps, settings, device))
 
 
 def audit(corpus: Corpus, against: Mapping[str, Corpus] | None = None) -> Audit:
@@ -173,10 +174,10 @@ def _tagger(tagger: str | TaggerSettings | None) -> TaggerSettings:
     return tagger if isinstance(tagger, TaggerSettings) else TaggerSettings(tagger)
 
 
-def _annotated(corpus: Corpus, **options: Any) -> given.Corpus:
+def _annotated(corpus: Corpus, **options: Any) -> given.Annotated:
     """A corpus that is not yet annotated is read by its columns' own names."""
     corpus = Path(corpus).expanduser() if isinstance(corpus, str | PathLike) else corpus
-    if isinstance(corpus, given.Corpus) and given.is_annotated(corpus):
+    if isinstance(corpus, given.Annotated) and given.is_annotated(corpus):
         return corpus
     return annotate(corpus, **{"emotion": False, **options})
 
@@ -191,6 +192,11 @@ def _prepare(
     from corpusprep.config import parse_experiment
 
     named = dict(corpus) if isinstance(corpus, Mapping) else {"corpus": corpus}
+    for role in (*ROLES, "text"):
+        if role in settings:
+            raise InputError(
+                f"`{role}` names a column: give it to `annotate`, and its result here."
+            )
     sweeps = parse_experiment(settings, list(named))
     corpora, ids = {}, {}
     for name in dict.fromkeys(n for sweep in sweeps for n in sweep.variant.design.corpora):
@@ -199,5 +205,5 @@ def _prepare(
         annotated = _annotated(named[name], emotion=emotion, tagger=tagger, device=device)
         frame = given.as_frame(annotated)
         ids[name] = frame["id"]
-        corpora[name] = given.as_curated(annotated, frame, name)
+        corpora[name] = given.curated(frame, given.written_provenance(annotated))
     return corpora, sweeps, ids

@@ -130,6 +130,9 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE.py:FUNCTION",
         help="also run an annotator of your own",
     )
+    add.add_argument(
+        "--no-stories", dest="stories", action="store_false", help="split by duplicates alone"
+    )
     add.add_argument("--no-emotion", action="store_true", help="skip the emotion tagger")
     add.add_argument(
         "--tagger", dest="model", metavar="MODEL", help="a Hugging Face classifier's name or folder"

@@ -7,6 +7,7 @@ from dataclasses import MISSING, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
+import numpy as np
 import yaml
 from pydantic import (
     AfterValidator,
@@ -29,7 +30,7 @@ from corpusprep.support.errors import InputError, list_choices
 T = TypeVar("T")
 
 
-def _one_of(*valid: str, or_at_least: float | None = None, or_function: bool = False) -> Any:
+def _one_of(*valid: str, or_at_least: int | None = None, or_function: bool = False) -> Any:
     def check(value: Any) -> Any:
         if value in valid or (or_at_least and type(value) is int and value >= or_at_least):
             return value
@@ -174,7 +175,10 @@ def parse_config(values: Mapping[str, Any], path: Path) -> Config:
 
 def parse_experiment(settings: Mapping[str, Any], corpora: Sequence[str]) -> list[Sweep]:
     """For the Python calls, in which `train` may go without saying and a `model` be an object."""
-    values = {"train": corpora[0], **settings} if len(corpora) == 1 else dict(settings)
+    values: dict[str, Any] = {"train": corpora[0]} if len(corpora) == 1 else {}
+    for key, value in settings.items():
+        if value is not None:
+            values[key] = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
     pipelines: dict[str, Any] = {}
     if "model" in values:
         models = _listed(values["model"])

@@ -1,5 +1,6 @@
 """The annotated corpus: the records, joined with every side table."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -11,6 +12,7 @@ from corpusprep.annotation.work import WorkFolder, add_columns
 from corpusprep.corpora.records import with_annotations
 from corpusprep.corpora.store import read_provenance, read_tables, with_progress
 from corpusprep.corpora.write import write_output
+from corpusprep.support.errors import InputError
 
 FORMAT_VERSION = 2
 PACKAGES = (
@@ -47,6 +49,12 @@ def joined(
         for step in steps:
             wait(work.locate(step, group)[0])
         side_tables = (work.side_group(step, group) for step in steps)
+        counts = Counter(
+            name for table in side_tables for name in table.column_names if name != "id"
+        )
+        for name, count in counts.items():
+            if count > 1:
+                raise InputError(f"Two annotators return the column `{name}`. Rename it in one.")
         annotations = add_columns(records.select(["id"]), side_tables)
         order = sorted(annotations.column_names, key=lambda name: name == "duplicate_of")
         yield with_annotations(records, annotations.select(order))

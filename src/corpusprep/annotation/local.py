@@ -37,11 +37,15 @@ BYTES_PER_WORKER = 500_000  # of input, at the least
 
 
 def annotate_records(
-    records: Iterable[pa.Table], steps: Sequence[Step], tagger: TaggerSettings | None, device: str
+    records: Iterable[pa.Table],
+    source: Source,
+    steps: Sequence[Step],
+    tagger: TaggerSettings | None,
+    device: str,
 ) -> pa.Table:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_tables(records, WorkFolder(folder).records, {})
+        write_tables(records, WorkFolder(folder).records, {"settings": {"stories": source.stories}})
         loaded = Tagger(tagger, device) if tagger else None
         with Workers(0) as workers:
             work = _run_steps(folder, steps, workers, cores=1)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from corpusprep.emotion.labels import PLUTCHIK
 from corpusprep.support.errors import InputError
 
 
@@ -39,13 +40,13 @@ STEPS = (
     Step(
         "curate",
         "corpusprep.curation.step:curate_corpus",
-        "(own_)?split|junk_reason|duplicate_(of|cluster)|cv_fold|history_.*",
+        "(own_)?split|junk_reason|duplicate_of|(duplicate|story)_cluster|cv_fold|history_.*",
         scope="corpus",
     ),
     Step(
         "emotions",
         "corpusprep.annotation.emotions:load_and_tag",
-        "emotion_.*|ekman|plutchik",
+        f"emotion_({'|'.join(PLUTCHIK)}|confidence|embedding)|ekman|plutchik",
         scope="tagger",
         after=None,
     ),

@@ -17,12 +17,13 @@ from corpusprep.corpora.rows import RawBatch, as_text, sliced, strings
 from corpusprep.corpora.source import ROLES, Source, fold_case, split_names
 from corpusprep.support.errors import InputError, list_choices
 
-TABLE_OPTIONS = (*ROLES, "labels", "day_first")
+TABLE_OPTIONS = (*ROLES, "labels", "day_first", "stories")
 FILE_OPTIONS = (*TABLE_OPTIONS, "format", "encoding", "columns", "records")
-ID_COLUMNS = ["duplicate_of", "duplicate_cluster"]  # they hold another row's id
 
 
 class GivenTable:
+    ID_COLUMNS = ("duplicate_of", "duplicate_cluster", "story_cluster")  # of another row
+
     def __init__(self, given: Any, text: str | Sequence[str], options: Mapping[str, Any]) -> None:
         self.given, self.is_file = given, isinstance(given, str | PathLike)
         if not (self.is_file or isinstance(given, pd.DataFrame | pa.Table)):
@@ -37,7 +38,13 @@ class GivenTable:
         labels = {as_text(old) or "": as_text(new) for old, new in renamed}
         path = Path(given).expanduser() if self.is_file else Path("The table")
         columns = tuple(map(str, text if isinstance(text, list | tuple) else [text]))
-        settings = {**options, "labels": labels, "columns": split_names(options.get("columns"))}
+        roles = {role: str(options[role]) for role in ROLES if options.get(role) is not None}
+        settings = {
+            **options,
+            **roles,
+            "labels": labels,
+            "columns": split_names(options.get("columns")),
+        }
         self.source = Source(path, text=columns, **settings)
 
     def column_names(self) -> list[str]:
@@ -101,7 +108,7 @@ class GivenTable:
             ids, spelt = frame.iloc[:, roles["id"].column], pd.Index(result["id"])
             result["id"] = ids.array
             nullable = ids.convert_dtypes() if pd.api.types.is_integer_dtype(ids) else ids
-            for name in result.columns[:first_carried].intersection(ID_COLUMNS):
+            for name in result.columns[:first_carried].intersection(list(self.ID_COLUMNS)):
                 result[name] = nullable.array.take(spelt.get_indexer(result[name]), allow_fill=True)
         return result
 

@@ -42,6 +42,7 @@ class Source:
     encoding: str | None = None
     columns: tuple[str, ...] = ()  # the names for a file without a header
     records: str | None = None  # the dotted path to the list of rows in a JSON file
+    stories: bool = True  # whether they are found, and kept whole where there is no group
 
     @property
     def first_text(self) -> str | None:
@@ -61,6 +62,20 @@ def alternatives(name: str) -> list[str]:
     return [part.strip() for part in name.split("|") if part.strip()] or [name]
 
 
+# The text itself, and what would give away labels or folds.
+NO_FEATURES: tuple[str, ...] = (
+    "id",
+    "label",
+    "text",
+    "text_norm",
+    "split",
+    "own_split",
+    "cv_fold",
+    "junk_reason",
+)
+NO_FEATURES += ("duplicate_of", "duplicate_cluster", "story_cluster")
+
+
 def find_feature(name: str, columns: Sequence[object], holder: str) -> object:
     """The column that `features` means by this name, in any letter case."""
     for column in [name] if name in columns else columns:
@@ -68,7 +83,7 @@ def find_feature(name: str, columns: Sequence[object], holder: str) -> object:
             return column
     raise InputError(
         f"{holder} has no column {name!r}, which `features` names. "
-        f"{list_choices(name, map(str, columns))}"
+        f"{list_choices(name, [str(c) for c in columns if c not in NO_FEATURES])}"
     )
 
 

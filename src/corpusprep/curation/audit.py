@@ -1,20 +1,28 @@
 """What would make a score on a corpus misleading."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pycld2
 
+from corpusprep.annotation.steps import steps_giving
 from corpusprep.curation import given
-from corpusprep.curation.documents import CURATED, as_documents
+from corpusprep.curation.documents import as_documents
+from corpusprep.curation.findings import list_findings
+from corpusprep.curation.learnt import ask_model
 from corpusprep.curation.sample import sample_corpus, sample_frame
 from corpusprep.curation.shortcuts import find_shortcuts
-from corpusprep.support.errors import InputError
 from corpusprep.support.files import write_json
 
 MAX_ROWS = 200_000
-IMBALANCE = 0.6  # the majority's share above which accuracy flatters
+LANGUAGE_ROWS, LANGUAGE_CHARACTERS = 5_000, 1_000
+NO_CUES = ("id", "label", "text")
+# Where our readers take a label from: a file's name, PHEME's verdict, an earlier output's label.
+LABEL_ORIGINS = ("file", "veracity", "source_label")
 
 
 class Audit(dict[str, Any]):
@@ -30,19 +38,14 @@ def write_audit(corpus: Path, others: Mapping[str, Path], output: Path) -> None:
     write_json(audit_corpus(corpus, others), output)
 
 
-def audit_corpus(corpus: given.Corpus, others: Mapping[str, given.Corpus]) -> Audit:
+def audit_corpus(corpus: given.Annotated, others: Mapping[str, given.Annotated]) -> Audit:
     """`others` are corpora that a detector trained on this one will be tested on."""
     name = corpus.stem if isinstance(corpus, Path) else "corpus"
-    frame, rows = _curated_sample(corpus, name)
-    carried = frame.columns[frame.columns.get_loc("duplicate_of") + 1 :]
-    carried = carried.difference([*CURATED, "duplicate_key"], sort=False)
-    columns = frame.filter(["group", "speaker", "domain", "date"]).assign(
-        **frame[carried].rename(columns=str)
-    )
+    frame, rows = _curated_sample(corpus)
     docs = as_documents({name: frame})
-    docs["exact"] = pd.factorize(docs["duplicate_key"])[0]
     blank = docs["junk_reason"] == "blank"
     said = docs[~blank]
+    labelled = said[said["label"].notna()]
 
     exact, near = _sets(said, "exact"), _sets(said, "cluster")
     training = said[said["split"] == "train"]
@@ -72,23 +75,45 @@ def audit_corpus(corpus: given.Corpus, others: Mapping[str, given.Corpus]) -> Au
         },
         "straddling_groups": groups.index[groups > 1].tolist(),
         "shared_with": {name: _shared(frame, other) for name, other in others.items()},
-        "shortcuts": find_shortcuts(said[said["label"].notna()], columns),
+        "shortcuts": find_shortcuts(labelled, _cue_columns(frame)),
+        **ask_model(labelled[labelled["junk_reason"].isna()]),
+        "other_languages": _other_languages(said),
     }
-    return Audit(findings=list(_findings(result)), **result)
+    ranked = list_findings(result)
+    findings = [f"{found.finding} {found.remedy}" for found in ranked]
+    return Audit(findings=findings, ranked=list(map(asdict, ranked)), **result)
 
 
-def _curated_sample(corpus: given.Corpus, name: str) -> tuple[pd.DataFrame, int]:
-    if not given.is_annotated(corpus):
-        raise InputError(
-            f"{corpus} is not an annotated corpus. Make one with "
-            "`corpusprep annotate INPUT -o CORPUS.parquet`."
-        )
+def _curated_sample(corpus: given.Annotated) -> tuple[pd.DataFrame, int]:
+    given.check_annotated(corpus)
     if isinstance(corpus, Path):
         sample, rows = sample_corpus(corpus, MAX_ROWS)
     else:
-        whole = given.as_frame(corpus).fillna({"text_norm": ""})
+        whole = given.as_frame(corpus)
         sample, rows = sample_frame(whole, MAX_ROWS), len(whole)
-    return given.as_curated(corpus, sample, name), rows
+    return given.curated(sample, given.written_provenance(corpus)), rows
+
+
+def _cue_columns(corpus: pd.DataFrame) -> pd.DataFrame:
+    """All but our own, and the one that the label came from."""
+    names = [name for name in corpus if name not in NO_CUES and not steps_giving([name])]
+    labelled = corpus.dropna(subset="label")
+    for name in set(names) & set(LABEL_ORIGINS):
+        values = labelled[name].astype(str).fillna("")
+        if (labelled["label"].groupby(values).nunique() == 1).all():
+            names.remove(name)
+    return corpus[names]
+
+
+def _other_languages(docs: pd.DataFrame) -> dict[str, float]:
+    """The share of the texts in each, where CLD2 is sure of it."""
+    texts = docs["text_norm"].sample(min(len(docs), LANGUAGE_ROWS), random_state=0).tolist()
+    counts: Counter[str] = Counter()
+    for text in texts:
+        is_sure, _, ((_, code, percent, _), *_) = pycld2.detect(text[:LANGUAGE_CHARACTERS], True)
+        if is_sure and percent > 50 and code not in ("en", "un"):
+            counts[code] += 1
+    return {code: round(count / len(texts), 4) for code, count in counts.most_common()}
 
 
 def _sets(docs: pd.DataFrame, key: str, least: int = 2) -> list[dict[str, Any]]:
@@ -113,8 +138,8 @@ def _repeats(docs: pd.DataFrame, training: pd.DataFrame, key: str) -> list[str]:
     return docs["id"][docs[key].isin(training[key])].tolist()
 
 
-def _shared(frame: pd.DataFrame, other: given.Corpus) -> list[dict[str, list[str]]]:
-    theirs = _curated_sample(other, "the other corpus")[0]
+def _shared(frame: pd.DataFrame, other: given.Annotated) -> list[dict[str, list[str]]]:
+    theirs = _curated_sample(other)[0]
     both = as_documents({"ours": frame, "theirs": theirs}, target="theirs")
     both = both[both["junk_reason"] != "blank"]
     crossing = both.groupby("cluster")["target"].transform("nunique") > 1
@@ -125,42 +150,3 @@ def _shared(frame: pd.DataFrame, other: given.Corpus) -> list[dict[str, list[str
         }
         for _, rows in both[crossing].groupby("cluster")
     ]
-
-
-def _findings(result: dict[str, Any]) -> Iterator[str]:
-    def count(sets: list[dict[str, Any]]) -> int:
-        return sum(len(found["ids"]) for found in sets)
-
-    shortcuts, kinds = result["shortcuts"], set()
-    for cue in shortcuts["cues"]:
-        if cue["flagged"] and cue["kind"] not in kinds:
-            kinds.add(cue["kind"])
-            yield (
-                f'Shortcut ({cue["kind"]}): "{cue["name"]}" alone scores {cue["accuracy"]:.1%}, '
-                f"against {shortcuts['majority_accuracy']:.1%} for the majority class."
-            )
-    for split, ids in result["repeats_of_training"].items():
-        # Only a corpus without labels can have made splits that share texts, and no fit uses it.
-        if ids["exact_or_near"] and result["own_splits"]:
-            yield (
-                f"Rows of the {split} split that repeat a training row: {len(ids['exact']):,} "
-                f"exactly, {len(ids['exact_or_near']):,} with near duplicates."
-            )
-    if sets := result["boilerplate"]:
-        yield f'Rows of repeated boilerplate: {count(sets):,}, such as "{sets[0]["excerpt"][:70]}".'
-    counts = {
-        "Rows without a split, which experiments leave out": result["without_split"],
-        "Blank texts": len(result["blank"]),
-        "Texts under two labels": len(result["two_labels"]),
-        "Rows in sets of exact duplicates": count(result["exact_duplicates"]),
-        "Rows in sets of near duplicates": count(result["near_duplicates"]),
-        "Groups that straddle splits": len(result["straddling_groups"]),
-        **{f"Rows that duplicate {name}": count(s) for name, s in result["shared_with"].items()},
-    }
-    yield from (f"{what}: {number:,}." for what, number in counts.items() if number)
-    labels = result["labels"]
-    if labels and (share := max(labels.values()) / sum(labels.values())) > IMBALANCE:
-        commonest = next(iter(labels))
-        yield f'Always answering "{commonest}" scores {share:.1%}: read macro-F1, not accuracy.'
-    if (audited := result["rows_audited"]) < result["rows"]:
-        yield f"These counts are from a sample of {audited:,} of the {result['rows']:,} rows."

@@ -1,6 +1,4 @@
-"""The columns that look at the whole corpus: junk, duplicates, folds and splits."""
-
-from collections.abc import Iterable
+"""The columns that look at the whole corpus: junk, duplicates, stories, folds and splits."""
 
 import numpy as np
 import pandas as pd
@@ -8,26 +6,24 @@ import pandas as pd
 from corpusprep.corpora.source import SPLITS
 from corpusprep.curation.design import Design
 from corpusprep.curation.documents import CURATED, as_documents
-from corpusprep.curation.duplicates import duplicate_clusters, duplicate_key
-from corpusprep.curation.junk import body_hashes, junk_reasons
-from corpusprep.curation.splits import hashed_split, make_folds
+from corpusprep.curation.repeats import find_repeats, text_column
+from corpusprep.curation.splits import Fold, make_folds
+from corpusprep.support.errors import say
 
 
-def curate(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """From records with `text_norm`, whose `split` is their own or null, to documents.
-
-    Of the texts, only `duplicate_key` is held in memory.
-    """
-    parts = []
-    for frame in frames:
-        keys = {"duplicate_key": duplicate_key(frame), "body": body_hashes(frame["text"].tolist())}
-        parts.append(frame.drop(columns=["text", "text_norm"]).assign(**keys))
-    corpus = pd.concat(parts, ignore_index=True)
-    corpus["own_split"] = own_splits = corpus["split"].notna().any()
-    corpus["junk_reason"] = junk_reasons(corpus["body"])
-    clusters = duplicate_clusters(corpus["duplicate_key"])
-    corpus["duplicate_cluster"] = corpus["id"].groupby(clusters).transform("first")
-
+def curate(records: pd.DataFrame, repeats: pd.DataFrame) -> pd.DataFrame:
+    """From records whose `split` is their own or null, and their `find_repeats`, to documents."""
+    ids, own_splits = records["id"].array, bool(records["split"].notna().any())
+    reasons = pd.Series(np.nan, records.index, "str").mask(repeats["boilerplate"], "boilerplate")
+    corpus = records.assign(
+        own_split=own_splits,
+        junk_reason=reasons.mask(repeats["blank"], "blank"),
+        duplicate_cluster=ids.take(repeats["cluster"]),
+        story_cluster=ids.take(repeats["story"]),
+        duplicate_of=ids.take(
+            repeats["exact"].mask(repeats["exact"] == repeats.index, -1), allow_fill=True
+        ),
+    )
     docs = as_documents({Design().train: corpus})
     # Without labels there is nothing to test, and the hashed split stays.
     folds = make_folds(docs, Design()) if docs["label"].notna().any() else []
@@ -37,30 +33,32 @@ def curate(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
     if folds and not own_splits:
         for split in SPLITS:
             docs.loc[getattr(folds[0], split), "split"] = split
+        _explain_stories(docs, folds)
     return docs
 
 
-def hashed_splits(records: pd.DataFrame) -> list[str]:
-    return list(map(hashed_split, records["group"].fillna(records["text_norm"]).tolist()))
-
-
-def curated(corpus: pd.DataFrame, own_splits: bool | None = None) -> pd.DataFrame:
-    """An annotated corpus with `duplicate_key`, and with the curated columns if it lacks them."""
-    if set(CURATED) <= set(corpus.columns):
-        return corpus.assign(duplicate_key=duplicate_key(corpus))
-    # It had no labels or is in format 1, so a column of one of those names is the input's.
-    corpus = corpus.rename(columns={name: f"source_{name}" for name in CURATED})
-    if own_splits is None:
-        splits, texts = corpus["split"].tolist(), corpus["text_norm"].tolist()
-        # A user may have added the groups since the splits were hashed.
-        own_splits = splits != hashed_splits(corpus) and splits != list(map(hashed_split, texts))
-    return with_curation(corpus, own_splits)
-
-
-def with_curation(corpus: pd.DataFrame, own_splits: bool) -> pd.DataFrame:
-    records = corpus.filter(["id", "label", "split", "group", "text", "text_norm"])
+def with_curation(corpus: pd.DataFrame, own_splits: bool, stories: bool) -> pd.DataFrame:
+    """An annotated corpus in memory, with the curated columns made anew."""
+    records = corpus[["id", "label", "split", "group"]].reset_index(drop=True)
     if not own_splits:
         records["split"] = pd.Series(np.nan, records.index, "str")
-    docs = curate([records]).set_axis(corpus.index)
+    docs = curate(records, find_repeats([text_column(corpus)], stories)).set_axis(corpus.index)
     replaced = ["split"] if records["label"].notna().any() else []
-    return corpus.assign(**docs[[*replaced, *CURATED, "duplicate_key"]])
+    return corpus.assign(**docs[[*replaced, *CURATED, "duplicate_of"]])
+
+
+def _explain_stories(docs: pd.DataFrame, folds: list[Fold]) -> None:
+    usable = docs[docs["label"].notna() & docs["junk_reason"].isna()]
+    ungrouped = usable[usable["group"].isna()]
+    if (ungrouped.groupby("story_cluster")["unit"].nunique() > 1).any():
+        say(
+            "One story holds most of the rows, or most of a label's, so it is split by duplicates "
+            "alone, and scores may flatter. Add rows from other stories, or give a `group`."
+        )
+    for label, rows in usable.groupby("label"):
+        tested = rows["cv_fold"].nunique()
+        if tested < len(folds) and rows["unit"].nunique() < rows["cluster"].nunique():
+            say(
+                f"The label {label!r} is tested in {tested} of {len(folds)} folds, since its rows "
+                f"lie in {rows['unit'].nunique()} groups or stories, which stay whole."
+            )

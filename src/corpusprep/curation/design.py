@@ -75,6 +75,8 @@ class CorpusSummary:
 
 def scheme(design: Design, tested: CorpusSummary) -> tuple[str, int]:
     """Return how curation.splits chooses a corpus's test rows, and the number of folds."""
+    if design.folds == "date":
+        return "given", 1
     if design.folds == "groups":
         return "groups", tested.groups
     if design.folds:

@@ -7,12 +7,14 @@ import pandas as pd
 
 from corpusprep.corpora.source import ROLES
 from corpusprep.curation.design import CorpusSummary
-from corpusprep.curation.duplicates import Codes, components, duplicate_clusters
+from corpusprep.curation.duplicates import Codes, components
+from corpusprep.curation.repeats import find_repeats, text_column
 
-CURATED = ("own_split", "junk_reason", "duplicate_cluster", "cv_fold")
-KEPT = (*ROLES, "text", "text_norm", *CURATED, "duplicate_key")
+CURATED = ("own_split", "junk_reason", "duplicate_cluster", "story_cluster", "cv_fold")
+KEPT = (*ROLES, "text", "text_norm", *CURATED, "duplicate_of")
 # Duplicates can chain most groups together; past this share the groups alone are the units.
 LARGEST_UNIT = 0.3
+LARGEST_STORY = 0.6  # of the rows or of a label's; with it held out, too little is left to learn
 
 
 def standard_columns(corpus: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
@@ -23,23 +25,26 @@ def standard_columns(corpus: pd.DataFrame, columns: Sequence[str]) -> pd.DataFra
 def as_documents(
     corpora: Mapping[str, pd.DataFrame], target: str | None = None, columns: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """Keep `columns` too, and add `corpus`, `target` and three numberings of the rows.
+    """Keep `columns` too, and add `corpus`, `target` and four numberings of the rows.
 
-    Rows of one `cluster` are duplicates. Rows of one `unit` never straddle splits. Rows of one
-    `resample` are drawn together by the bootstrap: the unit, unless there are only a few of those.
+    Rows of one `exact` are exact duplicates, and of one `cluster` near ones. Rows of one `unit`
+    never straddle the splits that we make. Rows of one `resample` are drawn together for validation
+    and by the bootstrap: the unit, or the cluster where units are few or the splits are given.
     """
     parts, offset = [], 0
     for name, corpus in corpora.items():
         part = standard_columns(corpus, columns)
+        exact = pd.factorize(part["duplicate_of"].fillna(part["id"]))[0]
         clusters = pd.factorize(part["duplicate_cluster"])[0]
-        units, resamples = _units(part, clusters)
-        numbers = {"cluster": clusters, "unit": units, "resample": resamples}
+        units, resamples = _units(part.assign(label="") if name == target else part, clusters)
+        numbers = {"exact": exact, "cluster": clusters, "unit": units, "resample": resamples}
         numbers = {column: values + offset for column, values in numbers.items()}
         parts.append(part.assign(corpus=name, target=name == target, **numbers))
         offset += 2 * len(part)
     docs = pd.concat(parts, ignore_index=True)
     if len(parts) > 1:  # no corpus knows of its duplicates in another
-        docs["cluster"] = duplicate_clusters(docs["duplicate_key"])
+        repeats = find_repeats([text_column(docs)], stories=False)
+        docs[["exact", "cluster"]] = repeats[["exact", "cluster"]]
     return docs
 
 
@@ -48,13 +53,33 @@ def summarize(docs: pd.DataFrame) -> CorpusSummary:
     return CorpusSummary.of(docs["label"].tolist(), own_splits.tolist(), docs["group"].tolist())
 
 
+def join_units(groups: Codes, stories: Codes, clusters: Codes) -> Codes:
+    """A row's group, or its story if it has none (-1), joined with those of its duplicates."""
+    size = len(groups)
+    own = np.where(groups >= 0, groups + size, stories)
+    if groups.max() < 0:
+        return own
+    joined = components(np.column_stack([clusters + 2 * size, own]), 3 * size)[own]
+    return pd.factorize(joined)[0] if np.bincount(joined).max() <= LARGEST_UNIT * size else own
+
+
+def usable_stories(stories: Codes, clusters: Codes, labels: Codes) -> Codes:
+    """Break a story that is too large to be held out into its duplicates. -1 is no label."""
+    rows = pd.DataFrame({"story": stories, "label": labels})[labels >= 0]
+    counts = rows.value_counts().rename("rows").reset_index()
+    of_story, of_label = (counts.groupby(key)["rows"].transform("sum") for key in rows.columns)
+    holds_label = (counts["rows"] > LARGEST_STORY * of_label) & (2 * counts["rows"] >= of_story)
+    too_large = counts["story"][holds_label | (of_story > LARGEST_STORY * len(rows))]
+    return pd.factorize(np.where(np.isin(stories, too_large), len(stories) + clusters, stories))[0]
+
+
 def _units(docs: pd.DataFrame, clusters: Codes) -> tuple[Codes, Codes]:
-    groups = pd.factorize(docs["group"])[0]
-    if groups.max() < 1:
-        return clusters, clusters
-    if summarize(docs).few_groups:
+    groups, labels = pd.factorize(docs["group"])[0], pd.factorize(docs["label"])[0]
+    if groups.max() < 1:  # one group says nothing
+        groups[:] = -1
+    elif summarize(docs).few_groups:
         return groups, clusters
-    group_nodes = np.where(groups >= 0, groups + len(docs), clusters)
-    joined = components(np.column_stack([clusters, group_nodes]), 2 * len(docs))[clusters]
-    units = joined if np.bincount(joined).max() <= LARGEST_UNIT * len(docs) else group_nodes
-    return units, units
+    labels[docs["junk_reason"].notna()] = -1
+    stories = usable_stories(pd.factorize(docs["story_cluster"])[0], clusters, labels)
+    units = join_units(groups, stories, clusters)
+    return units, join_units(groups, clusters, clusters) if docs["own_split"].all() else units

@@ -1,5 +1,6 @@
-"""Exact and near duplicates among normalized texts, in about linear time."""
+"""Near duplicates among the keys of texts, in about linear time and 100 bytes a text."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,39 +10,43 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from corpusprep.curation.keys import CUT_MARK
+
 Hashes = NDArray[np.uint64]
 Codes = NDArray[np.int64]
+Sketches = NDArray[np.uint8]  # (texts, MINIMA): a byte of each of a text's MinHash minima
 
 SHINGLE_WORDS = 3
 THRESHOLD = 0.8
-# MinHash proposes a pair at the threshold with probability 1 - (1 - .8 ** 4) ** 16 = .9998.
-BANDS, BAND_ROWS = 16, 4
+# Four minima make a band, and texts that agree in a band are compared. MinHash so proposes a pair
+# at the threshold with probability 1 - (1 - .8 ** 4) ** 16 = .9998.
+MINIMA = 64
+LEAST_SHARED_MINIMA = 38  # such a pair has them with probability .99996
 NEIGHBOURS = 3
-# Of its 64 minima, a pair at the threshold shares this many with probability .99996.
-LEAST_SHARED_MINIMA = 38
+LEAST_CUT_WORDS = 6  # fewer than these begin too many texts
 CHARACTERS_AT_A_TIME = 250_000  # their hashes then stay in the processor's cache
 MIX = np.uint64(0x9E3779B97F4A7C15)
+MULTIPLIERS = np.random.default_rng(0).integers(2**63, size=MINIMA, dtype=np.uint64) * 2 + 1
 
 
-def duplicate_key(docs: pd.DataFrame) -> "pd.Series[str]":
-    """What exact duplicates share. Texts of links or emoji normalize to nothing, yet differ."""
-    return docs["text_norm"].mask(docs["text_norm"] == "", docs["text"])
+def duplicate_clusters(keys: pa.ChunkedArray) -> Codes:
+    """For each key, the first that it is linked to: by a shingle Jaccard of .8, or as its start."""
+    hashes = [np.fromiter(map(hash, part.to_pylist()), np.int64) for part in keys.chunks]
+    equal = first_rows(np.concatenate(hashes))
+    is_first = equal == np.arange(len(equal))
+    sketches, heads = np.empty((len(keys), MINIMA), np.uint8), np.empty(len(keys), np.uint64)
+    for part in _parts(pc.binary_length(keys).to_numpy()):
+        sketches[part], heads[part] = _sketch(keys[part].combine_chunks())
+    candidates = _candidates(sketches, np.flatnonzero(is_first))
+    del sketches
+    pairs = np.concatenate([_alike(keys, candidates), _cut_short(keys, heads, is_first)])
+    return first_rows(components(pairs, len(keys))[equal])
 
 
-def duplicate_clusters(keys: "pd.Series[str]") -> Codes:
-    """Number the texts so that those linked by a shingle Jaccard of .8 or more share a number."""
-    encoded = pa.table({"key": keys})["key"].combine_chunks().dictionary_encode()
-    texts = encoded.dictionary
-    sizes = pc.binary_length(texts).to_numpy()
-    bands = np.empty((BANDS, len(texts)), np.uint64)
-    sketches = np.empty((len(texts), BANDS * BAND_ROWS), np.uint8)
-    for part in _parts(sizes):
-        bands[:, part], sketches[part] = _min_hashes(texts[part])
-    pairs = _candidates(bands, sketches)
-    alike = np.zeros(len(pairs), bool)
-    for part in _parts(sizes[pairs].sum(axis=1)):
-        alike[part] = _are_alike(texts, pairs[part])
-    return components(pairs[alike], len(texts))[encoded.indices.to_numpy()]
+def first_rows(values: Any) -> Codes:
+    """For each value, the place of the first that equals it."""
+    codes = pd.factorize(values, use_na_sentinel=False)[0]
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))[codes]
 
 
 def components(pairs: Codes, size: int) -> Codes:
@@ -78,45 +83,64 @@ def _shingles(texts: pa.Array) -> tuple[Hashes, Codes]:
     return np.where(left >= SHINGLE_WORDS, shingles, np.repeat(shingles[starts], lengths)), lengths
 
 
-def _min_hashes(texts: pa.Array) -> tuple[Hashes, NDArray[np.uint8]]:
-    """Texts that are alike probably agree in one of their bands, shaped (BANDS, texts).
-
-    Also returns their sketches, a byte of each minimum, shaped (texts, minima).
-    """
+def _sketch(texts: pa.Array) -> tuple[Sketches, Hashes]:
+    """Also returns a hash of each text's first six words."""
     shingles, lengths = _shingles(texts)
     starts = np.cumsum(lengths) - lengths
-    multipliers = np.random.default_rng(0).integers(2**63, size=BANDS * BAND_ROWS, dtype=np.uint64)
-    minima = np.array([np.minimum.reduceat(shingles * m, starts) for m in multipliers * 2 + 1])
-    bands = np.zeros((BANDS, len(texts)), np.uint64)
-    for row in range(BAND_ROWS):
-        bands = bands * MIX + minima[row::BAND_ROWS]
-    return bands, (minima.T >> 24).astype(np.uint8)
+    minima = np.array([np.minimum.reduceat(shingles * factor, starts) for factor in MULTIPLIERS])
+    second = shingles[starts + np.minimum(SHINGLE_WORDS, lengths - 1)]
+    return (minima.T >> 24).astype(np.uint8), shingles[starts] * MIX + second
 
 
-def _candidates(bands: Hashes, sketches: NDArray[np.uint8]) -> Codes:
-    """Pair a text with a few of those in its bucket: pairing all would be quadratic."""
-    count, pairs = bands.shape[1], []
-    for band, following in zip(bands, [*bands[1:], bands[0]], strict=True):
-        crowded = np.flatnonzero(pd.Series(band).duplicated(keep=False))
+def _candidates(sketches: Sketches, rows: Codes) -> Codes:
+    """Pair each of `rows` with a few of those in its bucket: pairing all would be quadratic."""
+    bands, count, pairs = sketches.view(np.uint32), len(sketches), np.zeros(0, np.int64)
+    for band in range(bands.shape[1]):
         # Within a bucket, the next band puts the likest texts side by side.
-        order = crowded[np.lexsort((following[crowded], band[crowded]))]
+        ranks = bands[rows, band].astype(np.uint64) << 32 | bands[rows, (band + 1) % bands.shape[1]]
+        order = rows[np.argsort(ranks, kind="stable")]
+        buckets, found = bands[order, band], [pairs]
         for gap in range(1, NEIGHBOURS + 1):
-            same = band[order[gap:]] == band[order[:-gap]]
-            first, second = order[:-gap][same], order[gap:][same]
-            near = (sketches[first] == sketches[second]).sum(axis=1) >= LEAST_SHARED_MINIMA
-            pairs.append((np.minimum(first, second) * count + np.maximum(first, second))[near])
-    return np.column_stack(np.divmod(np.sort(pd.unique(np.concatenate(pairs))), count))
+            same = np.flatnonzero(buckets[gap:] == buckets[:-gap])
+            for some in np.array_split(same, len(same) // 100_000 + 1):
+                first, second = order[some], order[some + gap]
+                near = (sketches[first] == sketches[second]).sum(axis=1) >= LEAST_SHARED_MINIMA
+                found.append((np.minimum(first, second) * count + np.maximum(first, second))[near])
+        pairs = pd.unique(np.concatenate(found))
+    return np.column_stack(np.divmod(np.sort(pairs), count))
 
 
-def _are_alike(texts: pa.Array, pairs: Codes) -> NDArray[np.bool_]:
-    """Whether the Jaccard similarity of each pair's sets of shingles reaches the threshold."""
-    shingles, lengths = _shingles(texts.take(pairs.ravel()))
-    owners = np.repeat(np.arange(pairs.size), lengths)
-    codes = pd.factorize(shingles)[0]
+def _alike(keys: pa.ChunkedArray, pairs: Codes) -> Codes:
+    """The pairs whose sets of shingles have a Jaccard similarity of the threshold or more."""
+    involved = np.zeros(len(keys), bool)
+    involved[pairs] = True
+    texts, places = keys.filter(involved).combine_chunks(), (np.cumsum(involved) - 1)[pairs]
+    alike = np.zeros(len(pairs), bool)
+    for part in _parts(pc.binary_length(texts).to_numpy()[places].sum(axis=1)):
+        shingles, lengths = _shingles(texts.take(places[part].ravel()))
+        owners, codes = np.repeat(np.arange(len(lengths)), lengths), pd.factorize(shingles)[0]
+        union = _count_distinct(codes, owners // 2)
+        shared = _count_distinct(codes, owners).reshape(-1, 2).sum(axis=1) - union
+        alike[part] = shared >= THRESHOLD * union - 1e-9
+    return pairs[alike]
 
-    def count_distinct(sets: Codes) -> Codes:
-        return np.bincount(pd.unique(sets * len(codes) + codes) // len(codes))
 
-    union = count_distinct(owners // 2)
-    shared = count_distinct(owners).reshape(-1, 2).sum(axis=1) - union
-    return shared >= THRESHOLD * union - 1e-9
+def _count_distinct(codes: Codes, sets: Codes) -> Codes:
+    return np.bincount(pd.unique(sets * len(codes) + codes) // len(codes))
+
+
+def _cut_short(keys: pa.ChunkedArray, heads: Hashes, is_first: NDArray[np.bool_]) -> Codes:
+    """Pair each text that was cut short with one that starts as it does, a whole one if any."""
+    cut = pc.ends_with(keys, CUT_MARK).to_numpy() & is_first
+    related = pd.Series(heads).isin(heads[cut]).to_numpy() & is_first
+    texts = sorted(zip(keys.filter(related).to_pylist(), np.flatnonzero(related), strict=True))
+    pairs = []
+    for text, row in texts:
+        start = text.removesuffix(CUT_MARK).rpartition(" ")[0]  # its last word may be a part of one
+        if cut[row] and start.count(" ") + 1 >= LEAST_CUT_WORDS:
+            place = bisect_left(texts, (start,))
+            near = texts[place : place + 2 * NEIGHBOURS]
+            others = [other for key, other in near if key.startswith(start) and other != row]
+            if others:
+                pairs.append((row, min(others, key=lambda other: cut[other])))
+    return np.array(pairs, np.int64).reshape(-1, 2)

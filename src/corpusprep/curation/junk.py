@@ -1,31 +1,56 @@
 """Texts that say nothing about their label. No rule here reads a label."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-BOILERPLATE_REPEATS = 5
+MANY_REPEATS = 5
 # Where more rows than this repeat, repetition is the nature of the corpus and not a fault in it.
-BOILERPLATE_MAX_SHARE = 0.25
-BLANK = hash("")
+MAX_REPEATED_SHARE = 0.25
+LEAST_CLAIM_WORDS = 3
+LONGEST_NOTICE = 1_000  # characters
+# What a site or a platform says in place of a text.
+NOTICE = re.compile(
+    r"not found|\b40[34]\b|access denied|forbidden|(?:not |un)available|no longer|has been (?:re|de)"
+    r"|(?:re|de)(?:mov|let)ed by|is offline|javascript|cookies|browser|not a robot|captcha|subscri"
+    r"|(?:sign|log) ?(?:in|up)\b|newsletter|rights reserved|need help|an error|try again"
+)
 
 
-def body_hashes(texts: Iterable[str]) -> list[int]:
-    """Of each text's body, which follows a shorter title. They hold within one process only."""
-    hashes = []
+def describe_bodies(texts: Iterable[str]) -> pd.DataFrame:
+    """A text's body is what follows a shorter title. The hashes hold within one process only."""
+    rows = []
     for text in texts:
         title, _, rest = text.strip().partition("\n\n")
-        body = rest if len(rest) > len(title) else text
-        hashes.append(hash(" ".join(body.split())))
-    return hashes
+        title, body = (title, rest) if len(rest) > len(title) else ("", text)
+        rows.append((hash(" ".join(body.split())), hash(title), not text.strip()))
+    return pd.DataFrame(rows, columns=["body", "title", "blank"])
 
 
-def junk_reasons(bodies: "pd.Series[int]") -> "pd.Series[str]":
-    """Boilerplate is a body that stands word for word in many rows, as a crawler's errors do."""
-    blank = bodies == BLANK
-    repeated = (bodies.groupby(bodies).transform("size") >= BOILERPLATE_REPEATS) & ~blank
-    reasons = pd.Series(np.nan, bodies.index, "str").mask(blank, "blank")
-    if repeated.mean() > BOILERPLATE_MAX_SHARE:
-        return reasons
-    return reasons.mask(repeated, "boilerplate")
+def find_boilerplate(bodies: pd.DataFrame, keys: pa.ChunkedArray) -> "pd.Series[bool]":
+    """A body in many rows, under several titles or worded like a site's notice.
+
+    Any other text in many rows is a claim that went viral.
+    """
+    repeated = bodies[is_much_repeated(bodies["body"], ~bodies["blank"])]
+    sets = (
+        repeated.reset_index()
+        .groupby("body")
+        .agg(row=("index", "first"), titles=("title", "nunique"))
+    )
+    is_notice = np.array([_is_notice(keys[row].as_py()) for row in sets["row"]], bool)
+    return bodies["body"].isin(sets.index[(sets["titles"] > 1) | is_notice])
+
+
+def is_much_repeated(values: "pd.Series[int]", among: "pd.Series[bool]") -> "pd.Series[bool]":
+    counts = values[among & values.duplicated(keep=False)].value_counts()
+    repeated = among & values.isin(counts.index[counts >= MANY_REPEATS])
+    return repeated & (repeated.mean() <= MAX_REPEATED_SHARE)
+
+
+def _is_notice(key: str) -> bool:
+    is_short = len(key.split(maxsplit=LEAST_CLAIM_WORDS)) < LEAST_CLAIM_WORDS
+    return is_short or (len(key) <= LONGEST_NOTICE and bool(NOTICE.search(key)))

@@ -21,7 +21,7 @@ def sample_corpus(path: Path, limit: int) -> tuple[pd.DataFrame, int]:
 
 def sample_frame(corpus: pd.DataFrame, limit: int) -> pd.DataFrame:
     if len(corpus) > limit:
-        corpus = corpus[_is_drawn(corpus["text_norm"].tolist(), limit / len(corpus))]
+        corpus = corpus[_is_drawn(corpus["text_norm"].fillna("").tolist(), limit / len(corpus))]
     return _bounded(corpus, limit)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from corpusprep.annotation.normalize import LINK, WORD_OR_MARK
 from corpusprep.corpora.rows import as_text
-from corpusprep.curation.splits import random_parts
+from corpusprep.curation.dealing import deal
 
 Codes = NDArray[np.int64]
 Cue = tuple[str, str, float]  # kind, name, accuracy
@@ -35,7 +35,7 @@ def find_shortcuts(docs: pd.DataFrame, columns: pd.DataFrame) -> dict[str, Any]:
     """`docs` are labelled documents. `columns`, of the same index, came with the corpus."""
     docs = docs.sample(min(len(docs), MAX_ROWS), random_state=0)
     labels = pd.factorize(docs["label"], sort=True)[0]
-    folds = random_parts(docs, np.ones(len(docs), bool), "resample", FOLDS).astype(int)
+    folds = deal(docs, np.ones(len(docs), bool), "resample", FOLDS).astype(int)
     if len(set(labels)) < 2 or len(set(folds)) < 2:
         return {"rows": len(docs), "majority_accuracy": None, "cues": []}
     majority = float(np.bincount(labels).max() / len(labels))

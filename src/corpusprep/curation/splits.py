@@ -2,22 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from corpusprep.curation.dealing import Mask, deal, largest_share, positions
 from corpusprep.curation.design import CV_FOLDS, Design, scheme
 from corpusprep.curation.documents import summarize
+from corpusprep.curation.junk import is_much_repeated
 from corpusprep.support.batching import Rows
 from corpusprep.support.errors import InputError
 from corpusprep.support.hashing import hash64, unit_hash
 
-Mask = NDArray[np.bool_]
-
 PUBLISHED_TEST_SHARE = 0.25
 VALID_SHARE = 0.15
 LARGEST_VALID_GROUP = 0.25  # of the training rows; a larger group is missed in training
+LARGEST_TESTED_ALONE = 0.05  # with a larger unit, one test split would tell of little else
 HISTORY_PARTS = 5
 
 
@@ -31,12 +33,24 @@ class Fold:
     left_out: dict[str, int]
 
 
+class _Parts(NamedTuple):
+    train: Mask
+    valid: Mask
+    test: Mask
+    unlabelled: Mask
+    in_later_group: Mask  # left out, since a validation or test row has its group
+
+
 def hashed_split(key: str) -> str:
     """For a corpus without labels: 70/10/20 by a hash, so that new rows move no old ones."""
     position = unit_hash(key)
     if position < 0.7:
         return "train"
     return "valid" if position < 0.8 else "test"
+
+
+def hashed_splits(records: pd.DataFrame) -> list[str]:
+    return list(map(hashed_split, records["group"].fillna(records["text_norm"]).tolist()))
 
 
 def history_parts(docs: pd.DataFrame, training: Rows) -> NDArray[np.int64]:
@@ -62,23 +76,48 @@ def folds_without_test(docs: pd.DataFrame, design: Design, seed: int) -> tuple[F
 
 
 def _splitters(docs: pd.DataFrame, design: Design, seed: int) -> list["_CorpusSplitter"]:
+    if design.folds == "date":
+        docs = docs.assign(split=_splits_by_date(docs, design), own_split=True)
     return [_CorpusSplitter(docs[docs["corpus"] == n], n, design, seed) for n in design.corpora]
 
 
+def _splits_by_date(docs: pd.DataFrame, design: Design) -> "pd.Series[str]":
+    """The latest rows test, and the latest of the rest validate. All corpora share the two dates."""
+    usable = docs["label"].notna() & docs["junk_reason"].isna()
+    dates = docs.reindex(columns=["date"])["date"].where(usable)
+    tested = dates[docs["corpus"].isin(design.tested)].dropna()
+    if tested.nunique() < 3:
+        raise InputError(
+            f"`folds: date` needs three dates or more on the labelled rows of {design.test}. "
+            "Name their column with `date`."
+        )
+    test_from = max(tested.quantile(1 - 1 / CV_FOLDS, "higher"), np.sort(tested.unique())[2])
+    earlier = dates[dates < test_from]
+    valid_from = max(earlier.quantile(1 - VALID_SHARE, "higher"), np.sort(earlier.unique())[1])
+    splits = pd.Series(np.nan, docs.index, "str").mask(dates.notna(), "train")
+    return splits.mask(dates >= valid_from, "valid").mask(dates >= test_from, "test")
+
+
 def _fold(
-    docs: pd.DataFrame, corpora: list["_CorpusSplitter"], number: int, parts: list[Mask]
+    docs: pd.DataFrame, corpora: list["_CorpusSplitter"], number: int, parts: list[_Parts]
 ) -> Fold:
     """Join the corpora's parts, and under `strict` leave out what would leak."""
-    train, valid, test, unlabelled = np.hstack(parts)
+    train, valid, test, unlabelled, in_later_group = np.hstack(parts)
     duplicate = conflicting = np.zeros(len(docs), bool)
     if corpora[0].strict:
         duplicate = (train | valid) & _duplicates(docs, docs["target"].to_numpy() | test)
         duplicate |= train & _duplicates(docs, valid)
         conflicting = _under_two_labels(docs, train & ~duplicate)
-        train, valid = train & ~duplicate & ~conflicting, valid & ~duplicate
         unlabelled &= ~_duplicates(docs, test)
+        viral = is_much_repeated(docs["exact"], docs["junk_reason"].isna()).to_numpy()
+        for part in (train, valid, test):  # each keeps one copy of a viral text
+            part &= ~duplicate & ~conflicting
+            copies = np.flatnonzero(part & viral)
+            surplus = copies[docs["exact"].iloc[copies].duplicated()]
+            part[surplus], duplicate[surplus] = False, True
     left_out = {why: sum(c.left_out[why] for c in corpora) for why in corpora[0].left_out}
-    left_out |= {"duplicate": int(duplicate.sum()), "two_labels": int(conflicting.sum())}
+    leaks = {"duplicate": duplicate, "two_labels": conflicting, "group": in_later_group}
+    left_out |= {why: int(rows.sum()) for why, rows in leaks.items()}
     train, valid, test, unlabelled = map(np.flatnonzero, (train, valid, test, unlabelled))
     return Fold(number, train, valid, test, unlabelled, left_out)
 
@@ -89,10 +128,11 @@ class _CorpusSplitter:
     def __init__(self, docs: pd.DataFrame, name: str, design: Design, seed: int) -> None:
         self.docs, self.name, self.design, self.seed = docs, name, design, seed
         self.summary, self.strict = summarize(docs), design.protocol == "strict"
-        self.keeps_splits = self.summary.own_splits and not design.folds
+        self.keeps_splits = self.summary.own_splits and design.folds in (None, "date")
         is_default = self.strict and not design.folds and name in design.sources
         self.is_curated = is_default and name in design.tested and "cv_fold" in docs
 
+        self.none = np.zeros(len(docs), bool)
         blank = (docs["junk_reason"] == "blank").to_numpy()
         boilerplate = docs["junk_reason"].notna().to_numpy() & ~blank & self.strict
         self.clean, self.labelled = ~blank & ~boilerplate, docs["label"].notna().to_numpy()
@@ -105,31 +145,37 @@ class _CorpusSplitter:
             "no_split": int(no_split.sum()),
         }
 
-    def parts(self, number: int) -> Mask:
-        """Shape (4, rows): the fold's training, validation, test and unlabelled rows."""
-        none = np.zeros(len(self.docs), bool)
+    def parts(self, number: int) -> _Parts:
+        none = self.none
         held_out = self.held_out[number] if number < len(self.held_out) else none
         test = held_out & self.labelled
         if self.name == self.design.target:
-            return np.array([none, none, test, self.clean & ~held_out & self.design.adapt])
-        if not (self.strict or self.keeps_splits or self.name in self.design.tested):
+            return _Parts(none, none, test, self.clean & ~held_out & self.design.adapt, none)
+        if self.keeps_splits:
+            return self._own_parts(test)
+        if not self.strict and self.name not in self.design.tested:
             held_out = self._random_test()  # as in the papers, a source trains on three quarters
         pool = self.usable & ~held_out
-        valid = pool & self._in_split("valid")
-        if self.keeps_splits:
-            pool &= self._in_split("train")
-        is_given = self.keeps_splits or (self.is_curated and number == 0)
-        if not (is_given and valid.any()):
-            valid = self._draw_validation(pool)
-        return np.array([pool & ~valid, valid, test, none])
+        valid = pool & self._in_split("valid") if self.is_curated and number == 0 else none
+        valid = valid if valid.any() else self._draw_validation(pool)
+        return _Parts(pool & ~valid, valid, test, none, none)
 
-    def all_rows(self, validates: bool) -> Mask:
+    def all_rows(self, validates: bool) -> _Parts:
         """As `parts`, with no test rows."""
-        none = np.zeros(len(self.docs), bool)
+        none = self.none
         if self.name == self.design.target:
-            return np.array([none, none, none, self.clean & self.design.adapt])
+            return _Parts(none, none, none, self.clean & self.design.adapt, none)
         valid = self._draw_validation(self.usable) if validates else none
-        return np.array([self.usable & ~valid, valid, none, none])
+        return _Parts(self.usable & ~valid, valid, none, none, none)
+
+    def _own_parts(self, test: Mask) -> _Parts:
+        train, valid = (self.usable & self._in_split(split) for split in ("train", "valid"))
+        leaking = self.none
+        if self.strict:
+            leaking = (train | valid) & self._shares_group(test) | train & self._shares_group(valid)
+            train, valid = train & ~leaking, valid & ~leaking
+        valid = valid if valid.any() else self._draw_validation(train)
+        return _Parts(train & ~valid, valid, test, self.none, leaking)
 
     @cached_property
     def held_out(self) -> list[Mask]:
@@ -140,8 +186,11 @@ class _CorpusSplitter:
         if kind == "given":
             return [self.clean & self._in_split("test")]
         if self.is_curated:
-            numbers = docs["cv_fold"].fillna(-1).to_numpy(int)
-            return [self.clean & (numbers == number) for number in range(numbers.max() + 1)]
+            # A viral text's other copies have no `cv_fold`, and go where the first does.
+            numbers = docs["cv_fold"].groupby(docs["exact"]).transform("first").fillna(-1)
+            return [
+                self.clean & (numbers == n).to_numpy(bool) for n in range(int(numbers.max()) + 1)
+            ]
         if kind == "random":
             return [self._random_test()]
         if kind == "whole":
@@ -153,55 +202,47 @@ class _CorpusSplitter:
             return [self.clean & (docs["group"] == group).to_numpy() for group in groups]
         if self.name == self.design.target:  # its halves must not depend on its labels
             docs = docs.assign(label="")
-        parts = random_parts(docs, self.clean, "unit", CV_FOLDS if kind == "share" else count)
-        return [parts == number for number in np.unique(parts[self.clean])[:count]]
+        parts = deal(docs, self.clean, "unit", CV_FOLDS if kind == "share" else count)
+        if kind == "share" and largest_share(docs, self.usable, "unit") > LARGEST_TESTED_ALONE:
+            count = CV_FOLDS
+        scored = self.clean if self.name == self.design.target else self.usable
+        return [parts == number for number in np.unique(parts[scored])[:count]]
 
     def _draw_validation(self, pool: Mask) -> Mask:
-        docs = self.docs
-        if self.strict and self.summary.few_groups:
-            # One whole group, the nearest to the usual share among the small ones with every label.
-            groups = docs[pool].groupby("group")["label"].agg(["nunique", "size"])
-            shares = groups["size"][groups["nunique"] == docs["label"][pool].nunique()] / pool.sum()
-            small = shares[shares <= LARGEST_VALID_GROUP]
-            if len(shares) > 1 and len(small):
-                nearest = (small - VALID_SHARE).abs().idxmin()
-                return pool & (docs["group"] == nearest).to_numpy()
-        place = _positions(docs, pool, "resample" if self.strict else None, self.seed + 1)
+        docs, unit = self.docs, "resample" if self.strict else None
+        if unit and (self.summary.few_groups or largest_share(docs, pool, unit)):
+            valid = self._whole_units(pool)
+            if valid.any():
+                return valid
+            unit = unit if self.summary.few_groups else "cluster"
+        place = positions(docs, pool, unit, self.seed + 1)
         valid = (place < VALID_SHARE) | (place == place[pool].min(initial=1))
         # A label's only rows are of more use in training.
         return valid & docs["label"].isin(docs["label"][pool & ~valid].unique()).to_numpy()
 
+    def _whole_units(self, pool: Mask) -> Mask:
+        """The group, or set of stories, nearest to the usual share among small ones of all labels."""
+        docs = self.docs
+        if self.summary.few_groups:
+            sets = docs["group"]
+        else:
+            sets = pd.Series(deal(docs, pool, "resample", round(1 / VALID_SHARE)), docs.index)
+        found = docs["label"][pool].groupby(sets[pool]).agg(["nunique", "size"])
+        shares = found["size"][found["nunique"] == docs["label"][pool].nunique()] / pool.sum()
+        small = shares[shares <= LARGEST_VALID_GROUP]
+        if len(shares) < 2 or small.empty:
+            return self.none
+        return pool & (sets == (small - VALID_SHARE).abs().idxmin()).to_numpy()
+
     def _random_test(self) -> Mask:
-        return _positions(self.docs, self.usable, None, self.seed) < PUBLISHED_TEST_SHARE
+        return positions(self.docs, self.usable, None, self.seed) < PUBLISHED_TEST_SHARE
 
     def _in_split(self, split: str) -> Mask:
         return (self.docs["split"] == split).to_numpy()
 
-
-def random_parts(docs: pd.DataFrame, pool: Mask, unit: str, count: int) -> NDArray[np.float64]:
-    """Deal the pool into stratified parts 0 to count - 1, with each unit whole; NaN elsewhere."""
-    return np.floor(_positions(docs, pool, unit, seed=0) * count)
-
-
-def _positions(docs: pd.DataFrame, pool: Mask, unit: str | None, seed: int) -> NDArray[np.float64]:
-    """Lay the pool's units out at random over [0, 1), each kind of label evenly; NaN elsewhere.
-
-    Any interval is then a stratified sample that keeps its units whole. scikit-learn's
-    StratifiedGroupKFold does as much, but in a Python loop over the groups.
-    """
-    rows = np.flatnonzero(pool)
-    units = docs[unit].to_numpy()[rows] if unit else rows
-    labels = pd.factorize(docs["label"].iloc[rows], sort=True)[0]
-    table = pd.Series(labels).groupby(units).agg(["min", "max", "size"])
-    rng = np.random.default_rng(seed)
-    table = table.iloc[rng.permutation(len(table))]
-    strata = table.groupby(["min", "max"])["size"]
-    middles = (strata.cumsum() - table["size"] / 2) / strata.transform("sum")
-    # Each stratum starts somewhere else, or all the small ones would crowd into one interval.
-    shifted = (middles + rng.random(strata.ngroups)[strata.ngroup()]) % 1
-    place = np.full(len(docs), np.nan)
-    place[rows] = shifted.loc[units]
-    return place
+    def _shares_group(self, rows: Mask) -> Mask:
+        groups = pd.factorize(self.docs["group"])[0]
+        return np.isin(groups, groups[rows]) & (groups >= 0)
 
 
 def _duplicates(docs: pd.DataFrame, of: Mask) -> Mask:
@@ -209,6 +250,6 @@ def _duplicates(docs: pd.DataFrame, of: Mask) -> Mask:
 
 
 def _under_two_labels(docs: pd.DataFrame, rows: Mask) -> Mask:
-    repeated = rows & docs["cluster"].duplicated(keep=False).to_numpy()
-    labels = docs[repeated].groupby("duplicate_key")["label"].transform("nunique")
+    repeated = rows & docs["exact"].duplicated(keep=False).to_numpy()
+    labels = docs[repeated].groupby("exact")["label"].transform("nunique")
     return labels.reindex(docs.index, fill_value=0).to_numpy() > 1

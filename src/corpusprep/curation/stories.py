@@ -1,11 +1,10 @@
 """Rows about one story, found without labels: communities in the graph of nearest texts."""
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix, diags
+from scipy.sparse import coo_matrix, csr_matrix, diags
 
 from corpusprep.annotation.counts import STOP_WORDS
 from corpusprep.curation.duplicates import Codes
@@ -13,6 +12,9 @@ from corpusprep.curation.duplicates import Codes
 NEIGHBOURS = 15
 LEAST_COSINE = 0.2
 LEAST_SHARED_WORDS = 2
+# An event's community keeps nearly all its links' weight to itself, while topics run into each
+# other. Among topics, only texts this close are one story.
+LEAST_INSIDE, CLOSE_COSINE = 0.8, 0.5
 # These three bound the work for each text, so that time grows with the corpus and no faster.
 CHARACTERS = 2_000  # from its start
 WORDS_PER_TEXT = 40  # the weightiest
@@ -20,20 +22,34 @@ TEXTS_PER_WORD = 200  # those in which it weighs most are the ones that it leads
 TEXTS_AT_A_TIME = 2_000
 
 
-def story_clusters(keys: "pd.Series[str]") -> Codes:
+def story_clusters(keys: pa.ChunkedArray) -> Codes:
     """Number the texts so that those of one story share a number. Give each text once."""
+    links = _nearest_texts(_weigh_words(keys))
+    links = links.maximum(links.T).tocoo()
+    stories = _communities(links)
+    own = stories[links.row]
+    total = np.bincount(own, links.data, len(keys))
+    inside = np.bincount(own, links.data * (own == stories[links.col]), len(keys))
+    if inside.sum() >= LEAST_INSIDE * total.sum():
+        return stories
+    is_topic = (inside < LEAST_INSIDE * total)[stories]
+    links.data[links.data < CLOSE_COSINE] = 0
+    links.eliminate_zeros()
+    return np.where(is_topic, len(keys) + _communities(links), stories)
+
+
+def _communities(links: coo_matrix) -> Codes:
     from sknetwork.clustering import Louvain
 
-    graph = _nearest_texts(_weigh_words(keys))
-    if not graph.nnz:
-        return np.arange(len(keys))
+    if not links.nnz:
+        return np.arange(links.shape[0])
     louvain = Louvain(modularity="newman", return_probs=False, return_aggregate=False)
-    return np.asarray(louvain.fit_predict(graph.maximum(graph.T)), np.int64)
+    return np.asarray(louvain.fit_predict(links.tocsr()), np.int64)
 
 
-def _weigh_words(keys: "pd.Series[str]") -> csr_matrix:
+def _weigh_words(keys: pa.ChunkedArray) -> csr_matrix:
     """TF-IDF without stop words, shaped (texts, words), with rows of length one."""
-    heads = pc.utf8_slice_codeunits(pa.table({"key": keys})["key"], 0, CHARACTERS)
+    heads = pc.utf8_slice_codeunits(keys, 0, CHARACTERS)
     lists = pc.ascii_split_whitespace(heads).combine_chunks()
     words = lists.values.dictionary_encode()
     codes, rows = words.indices.to_numpy(), lists.value_parent_indices().to_numpy()

@@ -39,7 +39,10 @@ COUNT, WEIGHT = Values(int, {"ge": 1}), Values(float, {"ge": 0, "lt": 1})
 
 
 def setting(
-    default: Any, values: Values, used: Callable[["Variant"], object] = bool, unused: Any = None
+    default: Any,
+    values: Values,
+    used: Callable[["Variant"], object] = lambda v: True,
+    unused: Any = None,
 ) -> Any:
     """Where `used` is false the setting has no effect, and its value becomes `unused`."""
     return field(default=default, metadata={"values": values, "used": used, "unused": unused})
@@ -99,7 +102,7 @@ class Variant:
     protocol: str = setting("strict", Values(choices=PROTOCOLS))
     folds: int | str | None = setting(
         None,
-        Values(int, {"ge": 2}, ("groups",)),
+        Values(int, {"ge": 2}, ("groups", "date")),
         lambda v: v.protocol == "strict" and not v.design.target,
     )
     cluster_backbone: str | None = setting(MINILM, NAME, lambda v: v.aux == "clusters")

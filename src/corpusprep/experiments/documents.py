@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from corpusprep.annotation.join import joined
+from corpusprep.annotation.join import joined, provenance
 from corpusprep.annotation.work import WorkFolder
-from corpusprep.corpora.source import LIAR_COUNTS, SPLITS
-from corpusprep.curation.curate import curated
+from corpusprep.corpora.source import LIAR_COUNTS, SPLITS, fold_case
 from corpusprep.curation.design import Design, check_label_sets
 from corpusprep.curation.documents import as_documents, summarize
+from corpusprep.curation.given import curated
 from corpusprep.curation.splits import Fold, make_folds
 from corpusprep.detectors.variant import Variant
 from corpusprep.features.columns import feature_cells
@@ -21,7 +21,7 @@ from corpusprep.support.errors import InputError
 
 def read_corpus(work: WorkFolder, steps: list[str]) -> pd.DataFrame:
     """The annotated corpus, without the columns of the steps that the fit need not wait for."""
-    return pa.concat_tables(joined(work, steps)).to_pandas()
+    return curated(pa.concat_tables(joined(work, steps)).to_pandas(), provenance(work, steps))
 
 
 def variant_documents(
@@ -33,7 +33,7 @@ def variant_documents(
     features = sorted({name for variant in variants for name in variant.feature_columns})
     frames = {}
     for name in design.corpora:
-        corpus = curated(corpora[name])
+        corpus = corpora[name]
         for variant in variants:
             _check_columns(corpus, name, variant)
         cells = feature_cells(corpus, features, name)
@@ -52,10 +52,18 @@ def _check_columns(corpus: pd.DataFrame, name: str, variant: Variant) -> None:
         raise InputError(
             f"{name} has no Plutchik labels, since its tagger lacks some of the eight."
         )
-    if "history" in variant.featurizers and corpus["speaker"].isna().all():
-        raise InputError(
-            f"`features` names a history, and {name} has no `speaker`. Name its column."
-        )
+    histories = {f"history_{label}" for label in corpus["label"].dropna().unique()}
+    for column in variant.features:
+        is_history = fold_case(column) in histories and corpus["speaker"].notna().any()
+        if (
+            column not in variant.feature_columns
+            and name in variant.design.sources
+            and not is_history
+        ):
+            raise InputError(
+                f"`features` takes {column!r} for a speaker's history, which needs a `speaker` "
+                f"and a label of that name in {name}. If it is a column of yours, rename it."
+            )
 
 
 def checked_folds(docs: pd.DataFrame, design: Design, seed: int) -> list[Fold]:
@@ -69,8 +77,8 @@ def checked_folds(docs: pd.DataFrame, design: Design, seed: int) -> list[Fold]:
                 f"A fold of {design.train} has {len(fold.train)} training rows with {labels} "
                 f"labels, {len(fold.valid)} validation rows and {len(fold.test)} test rows (left "
                 f"out: {fold.left_out}). It needs two labels, rows of each kind and, to adapt, "
-                "target rows outside the test split. Add labelled rows, or check the `split` "
-                'column (`split: ""` ignores it).'
+                "target rows outside the test split. Add labelled rows, or check `split` and "
+                '`group`: "" ignores either, and `folds: 5` makes new folds.'
             )
     return folds
 

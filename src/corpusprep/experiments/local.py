@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 from sklearn.metrics import f1_score
 
 from corpusprep.curation.design import check_label_sets
 from corpusprep.curation.documents import summarize
 from corpusprep.curation.splits import folds_without_test
 from corpusprep.detectors.detector import Detector, fit_detector
+from corpusprep.detectors.variant import Variant
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.experiments.collect import collect
 from corpusprep.experiments.documents import variant_documents
@@ -20,6 +23,7 @@ from corpusprep.experiments.jobs import group_jobs
 from corpusprep.experiments.metrics import score_tables
 from corpusprep.experiments.variants import Sweep
 from corpusprep.features.texts import Texts
+from corpusprep.support.code import load_function
 from corpusprep.support.errors import InputError
 
 EXPERIMENT = "evaluate"
@@ -79,6 +83,8 @@ def fit_on_all_rows(
     """A network first finds its epochs and tuned values on held-out rows, and then starts anew."""
     variant, seed, design = sweep.candidates[0], sweep.seeds[0], sweep.variant.design
     docs = variant_documents(corpora, [variant])
+    for name in design.sources:
+        _check_unedited(corpora[name], variant)
     summaries = {
         n: summarize(docs[docs["corpus"] == n].assign(own_split=False)) for n in design.sources
     }
@@ -100,3 +106,21 @@ def fit_on_all_rows(
             tried.append((score, candidate, detector.estimator.best_epoch))
         _, variant, epochs = max(tried, key=lambda outcome: outcome[0])
     return fit_detector(texts, variant, whole, seed, tagger=tagger, fixed_epochs=epochs)[0]
+
+
+def _check_unedited(corpus: pd.DataFrame, variant: Variant) -> None:
+    """`predict` works out our columns again, so a detector must not learn other values in them."""
+    sample = corpus.sample(min(len(corpus), 200), random_state=0)
+    texts = pa.table(
+        {name: pa.array(sample[name], pa.string()) for name in ("id", "text", "text_norm")}
+    )
+    for step in variant.steps(to_train=False):
+        if step.scope == "rows":
+            ours = load_function(step.function)(texts)
+            for name in set(variant.features) & set(ours.column_names):
+                # An earlier release may have read a few texts otherwise.
+                if np.isclose(sample[name].astype(float), ours[name]).mean() < 0.9:
+                    raise InputError(
+                        f"The corpus's `{name}` is not the one that `predict` would work out. "
+                        "Give your column another name."
+                    )

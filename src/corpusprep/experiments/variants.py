@@ -6,12 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from corpusprep.corpora.source import fold_case
+from corpusprep.corpora.source import NO_FEATURES, fold_case
 from corpusprep.detectors.variant import Variant, resolve
 from corpusprep.support.errors import InputError
-
-NO_FEATURES = {"id", "label", "text", "text_norm", "split", "own_split", "cv_fold"}
-NO_FEATURES |= {"junk_reason", "duplicate_of", "duplicate_cluster"}
 
 
 @dataclass(frozen=True)

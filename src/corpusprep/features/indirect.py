@@ -42,7 +42,8 @@ class Standardized(Featurizer):
 class TextStatistics(Standardized):
     def numbers(self, docs: pd.DataFrame) -> NDArray[np.float64]:
         """Counts have long tails, so their logarithms are taken."""
-        return np.column_stack([np.log1p(docs[list(COUNTS)]), docs[list(SENTIMENT)]])
+        numbers = docs[[*COUNTS, *SENTIMENT]].astype(float)
+        return np.column_stack([np.log1p(numbers[list(COUNTS)]), numbers[list(SENTIMENT)]])
 
 
 @dataclass

@@ -1,0 +1,51 @@
+"""What a corpus's texts alone tell: junk, duplicates and stories."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from corpusprep.annotation.markup import visible_text
+from corpusprep.curation.duplicates import duplicate_clusters, first_rows
+from corpusprep.curation.junk import describe_bodies, find_boilerplate
+from corpusprep.curation.keys import duplicate_keys
+from corpusprep.support.errors import say
+
+MAX_STORY_TEXTS = 500_000  # their graph takes about 2 KB a text
+ROWS_AT_A_TIME = 16_384
+
+
+def find_repeats(parts: Iterable[pa.ChunkedArray], stories: bool) -> pd.DataFrame:
+    """A row for each text: `blank`, `boilerplate`, and the first row of its `exact` duplicates,
+    of its `cluster` of near ones, and of its `story`. Of the texts, only keys are held in memory.
+    """
+    key_parts, frames = [], []
+    for part in parts:
+        for start in range(0, len(part), ROWS_AT_A_TIME):
+            texts = part[start : start + ROWS_AT_A_TIME].cast(pa.string())
+            keys, exact = duplicate_keys(texts)
+            key_parts.append(keys)
+            frames.append(describe_bodies(visible_text(texts).to_pylist()).assign(exact=exact))
+    keys, bodies = pa.chunked_array(key_parts), pd.concat(frames, ignore_index=True)
+    del frames
+    found = bodies[["blank"]].assign(
+        boilerplate=find_boilerplate(bodies, keys), exact=first_rows(bodies["exact"])
+    )
+    del bodies
+    found["story"] = found["cluster"] = clusters = duplicate_clusters(keys)
+
+    told = (clusters == found.index) & ~found["blank"] & ~found["boilerplate"]
+    if stories and told.sum() > MAX_STORY_TEXTS:
+        say(f"Past {MAX_STORY_TEXTS:,} distinct texts no stories are found. Give a `group`.")
+    elif stories and told.sum() > 1:
+        from corpusprep.curation.stories import story_clusters
+
+        rows, firsts = np.flatnonzero(told), np.arange(len(found))
+        firsts[rows] = rows[first_rows(story_clusters(keys.filter(told.to_numpy())))]
+        found["story"] = firsts[clusters]
+    return found
+
+
+def text_column(corpus: pd.DataFrame) -> pa.ChunkedArray:
+    return pa.table({"text": corpus["text"]})["text"]
