@@ -8,6 +8,7 @@ rule all:
     input:
         [RESULTS / "corpora" / f"{corpus}.parquet" for corpus in plan.sources],
         [RESULTS / "audits" / f"{corpus}.json" for corpus in plan.sources],
+        [RESULTS / "exports" / corpus for corpus in plan.exported],
         [RESULTS / "models" / experiment for experiment in plan.experiments],
         [RESULTS / "predictions" / f"{experiment}.parquet" for experiment in plan.experiments],
         [RESULTS / "folds" / f"{experiment}.parquet" for experiment in plan.experiments],

@@ -1,7 +1,7 @@
 # The demo: `make run`. Its corpora are model-written fiction, so its scores mean nothing.
 # `corpusprep init posts.csv -o posts.yaml` writes a config for a file of your own.
 corpora:
-  statements: {path: workflow/demo/statements.csv}
+  statements: {path: workflow/demo/statements.csv, export: true}
   articles: {path: workflow/demo/articles.csv, text: [title, body]}
 
 experiments:

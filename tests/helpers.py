@@ -16,8 +16,8 @@ from synthetic import WORDS
 import corpusprep as api
 from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
-from corpusprep.curation.curate import curated
 from corpusprep.curation.documents import as_documents
+from corpusprep.curation.given import curated
 from corpusprep.detectors.detector import fit_detector
 from corpusprep.detectors.variant import resolve
 from corpusprep.experiments.documents import checked_folds
@@ -87,8 +87,8 @@ def documents(source, target=None):
         if frame is not None:
             emotions = np.resize(["anger", "fear", "joy"], len(frame))
             corpus = api.annotate(frame, emotion=False).assign(ekman=emotions, plutchik=emotions)
-            corpora[name] = curated(corpus)
-    return as_documents(corpora, "b", corpora["a"].columns.drop("duplicate_of"))
+            corpora[name] = curated(corpus, {})
+    return as_documents(corpora, "b", corpora["a"].columns)
 
 
 def variant_on(docs, **settings):

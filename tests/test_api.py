@@ -105,3 +105,16 @@ def test_fit_trains_one_detector():
 
 def test_the_version():
     assert corpusprep("--version") == f"corpusprep {api.__version__}\n"
+
+
+def test_columns_may_be_named_by_number():
+    frame = posts(4)[["label", "text"]].set_axis([0, 1], axis=1)
+    assert api.annotate(frame, text=1, label=0, emotion=False)["label"].equals(frame[0])
+
+
+def test_two_annotators_may_not_return_one_column():
+    def mine(docs):
+        return pa.table({"id": docs["id"], "x": docs["id"]})
+
+    with pytest.raises(api.InputError, match="Two annotators return the column `x`"):
+        api.annotate(posts(4), emotion=False, annotators=[mine, mine])

@@ -10,7 +10,6 @@ import random
 import unicodedata
 
 import openpyxl
-import pandas as pd
 import pyarrow as pa
 import pytest
 from helpers import ROOT, quick, read
@@ -25,8 +24,8 @@ from corpusprep.annotation.normalize import LINK, normalize_text
 from corpusprep.annotation.tagger_input import tagger_input
 from corpusprep.corpora.source import fold_case
 from corpusprep.corpora.tables import workbook
-from corpusprep.curation.duplicates import duplicate_clusters
-from corpusprep.curation.junk import body_hashes
+from corpusprep.curation.exports.masking import mask_texts
+from corpusprep.curation.repeats import find_repeats
 from corpusprep.support.errors import InputError
 from corpusprep.support.nfkc import nfkc
 
@@ -121,9 +120,9 @@ def test_any_long_repeat(seed):
         assert normalize_text(row["text_norm"]) == row["text_norm"]
         assert row["n_words"] == len(row["text_norm"].split())
         assert LINK.sub("URL", f"{text} https://t.co/a").endswith(" URL")
-        assert len(set(body_hashes([text, "other"]))) == 2
-        texts = pd.Series([row["text_norm"], row["text_norm"], "other"])
-        assert list(duplicate_clusters(texts)) == [0, 0, 1]
+        found = find_repeats([pa.chunked_array([[text, text, "other"]])], stories=True)
+        assert found["cluster"].tolist() == [0, 0, 2]
+        assert mask_texts(pa.chunked_array([[f"{text} @bram"]]))[0].as_py().endswith(" @user")
 
     in_time(check)
 

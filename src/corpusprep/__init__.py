@@ -5,7 +5,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from corpusprep.api import annotate, audit, evaluate, fit, predict
+    from corpusprep.api import annotate, audit, evaluate, export, fit, predict
     from corpusprep.detectors.detector import Detector
     from corpusprep.emotion.settings import TaggerSettings
     from corpusprep.experiments.local import Result
@@ -20,6 +20,7 @@ __all__ = [
     "annotate",
     "audit",
     "evaluate",
+    "export",
     "fit",
     "predict",
 ]

@@ -80,6 +80,20 @@ def audit(corpus: Corpus, against: Mapping[str, Corpus] | None = None) -> Audit:
     return audit_corpus(_annotated(corpus), others)
 
 
+def export(
+    corpus: Corpus, folder: Location, *, to: str = "parquet", keep: Columns = (), mask: bool = True
+) -> Path:
+    """Write train, valid and test files without junk, duplicates or leaks, and return the folder.
+
+    `to` is parquet, csv or jsonl. `keep` names columns of the input that would stay out.
+    """
+    from corpusprep.curation.exports.folder import export_corpus
+
+    output = Path(folder).expanduser()
+    export_corpus(_annotated(corpus), output, to, [keep] if isinstance(keep, str) else keep, mask)
+    return output
+
+
 def evaluate(
     corpus: Corpus | Mapping[str, Corpus],
     *,

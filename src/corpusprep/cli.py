@@ -100,6 +100,15 @@ def _audit(args: argparse.Namespace) -> None:
     )
 
 
+def _export(args: argparse.Namespace) -> None:
+    from corpusprep.curation.exports.folder import export_corpus
+
+    contents = export_corpus(args.corpus, args.output, args.to, args.keep, args.mask)
+    kept = ", ".join(f"{split} {counts.total():,}" for split, counts in contents.labels.items())
+    removed = ", ".join(f"{reason} {count:,}" for reason, count in contents.removed.items())
+    print(f"Wrote {args.output}: {kept}. Removed: {removed or 'nothing'}. See its README.md.")
+
+
 def _predict(args: argparse.Namespace) -> None:
     from corpusprep.detectors.prediction import predict_file
 
@@ -187,6 +196,14 @@ def _parser() -> argparse.ArgumentParser:
     )
     add.add_argument("--json", action="store_true", help="print the whole audit, with ids")
     add.add_argument("-o", "--output", type=Path, metavar="FILE", help="write it as JSON")
+
+    add = commands.add_parser("export", help="write clean, leak-free splits to train on or share")
+    add.set_defaults(command=_export)
+    add.add_argument("corpus", type=Path, metavar="CORPUS.parquet")
+    add.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    add.add_argument("--to", default="parquet", metavar="FORMAT", help="parquet, csv or jsonl")
+    add.add_argument("--keep", action="append", default=[], metavar="COL", help="of the input")
+    add.add_argument("--no-mask", dest="mask", action="store_false", help="keep handles and names")
 
     add = commands.add_parser("predict", help="label new texts with a trained detector")
     add.set_defaults(command=_predict)

@@ -98,6 +98,7 @@ class CorpusSection(SourceKeys):
     rows: Count | None = None
     terms: str = ""
     optional: bool = False
+    export: bool = False
 
     def source(self, path: Path) -> Source:
         values = {field.name: getattr(self, field.name) for field in fields(Source)}

@@ -81,6 +81,39 @@ def test_the_known_faults_of_the_real_corpora(data, tmp_path):
     assert flagged(audited("fakenewsamt", "fakeNewsDatasets"))[","] == pytest.approx(0.67, abs=0.02)
     covid = audited("covid", "covid")
     assert flagged(covid)["a link"] > 0.66
-    assert len(covid["repeats_of_training"]["test"]["exact"]) >= 150
+    assert len(covid["repeats_of_training"]["test"]["exact_or_near"]) >= 130
     junk = audited("politifact", "fakenewsnet_dataset.tar.xz")["boilerplate"]
     assert any("Need help?" in found["excerpt"] for found in junk)
+
+
+def test_flipped_labels_are_found_and_random_ones_give_no_doubts():
+    frame = posts(600)
+    flipped = frame["label"][::30].map({"fake": "real", "real": "fake"})
+    found = corpusprep.audit(frame.assign(label=flipped.combine_first(frame["label"])))[
+        "label_errors"
+    ]
+    assert {row["id"] for row in found} <= set(frame["id"][::30])
+    assert len(found) >= 17  # of 20
+    assert corpusprep.audit(frame.assign(label=posts(600, 1)["label"]))["label_errors"] == []
+
+
+def test_other_languages_are_counted():
+    english = [f"The council says that bridge {n} will open again next week" for n in range(80)]
+    spanish = [
+        f"El ayuntamiento dice que el puente {n} abrirá la semana que viene" for n in range(20)
+    ]
+    result = corpusprep.audit(pd.DataFrame({"text": english + spanish}))
+    assert result["other_languages"] == {"es": 0.2}
+    assert any("other languages: 20.0%" in finding for finding in result["findings"])
+
+
+def test_findings_are_ranked_have_remedies_and_spare_the_labels_origin(tmp_path):
+    frame = pd.DataFrame({"text": texts(400, 30), "subject": LABELS})
+    frame.loc[2, "text"] = frame["text"][0]
+    for label in ("fake", "real"):
+        frame[label == LABELS].to_csv(tmp_path / f"{label}.csv", index=False)
+    result = corpusprep.audit(tmp_path)
+    assert list(flagged(result)) == ["subject"]
+    first, second = result["ranked"]
+    assert (first["inflation"], second["inflation"]) == pytest.approx((0.5, 0.5 / 400))
+    assert result["findings"] == [f"{f['finding']} {f['remedy']}" for f in (first, second)]

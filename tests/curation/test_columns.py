@@ -108,8 +108,8 @@ def test_rows_or_groups_added_after_annotation_do_not_leak(capsys):
     for corpus, column in ((joined, "text"), (grouped, "group")):
         folds = evaluate(corpus).folds.merge(corpus[["id", column]])
         assert folds.groupby(["fold", column])["part"].nunique().max() == 1
-        assert "Curating corpus again" in capsys.readouterr().err
-    with pytest.raises(corpusprep.InputError, match="p0-0 is empty or repeated"):
+        assert "Curating the table again" in capsys.readouterr().err
+    with pytest.raises(corpusprep.InputError, match="'p0-0' is repeated"):
         evaluate(pd.concat([grouped, grouped]))
 
 
@@ -132,3 +132,36 @@ def test_any_small_corpus_is_annotated_and_no_duplicate_straddles_its_splits(row
     if corpus["label"].notna().any():
         assert (corpus.groupby("duplicate_cluster")["split"].nunique() <= 1).all()
         assert np.array_equal(corpus["split"] == "test", corpus["cv_fold"].fillna(-1) == 0)
+
+
+def test_rows_labelled_after_annotation_are_tested_too():
+    frame = posts(200)
+    corpus = annotate(frame.assign(label=frame["label"][:40])).assign(label=frame["label"])
+    assert len(evaluate(corpus).predictions) == 200
+    with pytest.raises(corpusprep.InputError, match="p1-0 has no `text_norm`"):
+        evaluate(pd.concat([corpus, posts(5, seed=1)]))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pd.DataFrame.convert_dtypes,
+        lambda corpus: corpus.astype(object),
+        lambda corpus: corpus.convert_dtypes(dtype_backend="pyarrow"),
+        lambda corpus: corpus.assign(label=corpus["label"].str.title()),
+        lambda corpus: corpus.assign(split=corpus["split"].replace("valid", "Dev")),
+        *(lambda c, name=name: c.drop(columns=name) for name in ("cv_fold", "duplicate_of")),
+    ],
+)
+def test_other_types_and_spellings_give_the_same_folds(change):
+    corpus = annotate(messy(200))
+    pd.testing.assert_frame_equal(
+        evaluate(change(corpus)).predictions, evaluate(corpus).predictions, check_dtype=False
+    )
+
+
+def test_own_splits_lose_the_training_rows_of_a_tested_group():
+    frame = posts(60).assign(split=["train"] * 40 + ["valid"] * 10 + ["test"] * 10, group=range(60))
+    frame.loc[[0, 1], "group"] = 45, 55
+    fits = evaluate(annotate(frame), protocol=["strict", "published"]).fits
+    assert fits[["n_train", "left_out_group"]].to_numpy().tolist() == [[38, 2], [40, 0]]

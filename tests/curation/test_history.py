@@ -45,8 +45,8 @@ def test_changing_held_out_labels_changes_no_feature(dated):
     frame = posts().assign(speaker=np.resize(list("abcde"), 120))
     if dated:
         frame["date"] = pd.date_range("2020-01-01", periods=120)
+    frame["split"] = ["train", "train", "valid", "test"] * 30
     before = corpusprep.annotate(frame, emotion=False)
-    frame["split"] = before["split"]
     frame.loc[frame["split"] != "train", "label"] = "something else"
     after = corpusprep.annotate(frame, emotion=False)
     assert before["history_fake"].nunique() > 5

@@ -71,7 +71,7 @@ def test_given_splits_are_kept_and_strict_drops_their_leaks_and_junk():
     (strict,), (published,) = folds(docs), folds(docs, protocol="published")
     assert list(strict.train) == list(range(11, 40))
     assert list(strict.test) == list(published.test) == list(range(50, 60))
-    assert list(strict.left_out.values()) == [1, 5, 1, 0, 2, 2]
+    assert list(strict.left_out.values()) == [1, 5, 1, 0, 2, 2, 0]
     assert set(range(40)) - set(published.train) == {4, 5}
 
 

@@ -62,6 +62,11 @@ def test_twins_and_unsteady_seeds_widen_it():
     assert result["accuracy_low"] < -0.15 < 0.15 < result["accuracy_high"]
 
 
+def test_chance_is_the_same_predictions_dealt_at_random():
+    result = paired_bootstrap(predictions(slice(0, 160)), predictions(slice(0, 196)))
+    assert (result["treatment_beats_chance"], result["control_beats_chance"]) == (True, False)
+
+
 def test_holm():
     assert holm(np.array([0.04, 0.01, 0.03])) == pytest.approx([0.06, 0.03, 0.06])
 

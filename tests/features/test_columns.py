@@ -117,3 +117,18 @@ def test_our_columns_are_worked_out_again_to_predict(tmp_path):
 def test_a_column_that_cannot_serve_is_named(corpus, feature, values, message):
     with pytest.raises(corpusprep.InputError, match=message):
         evaluate(corpus.assign(x=values), features=[feature])
+
+
+def test_a_users_column_is_never_taken_for_one_of_ours(corpus):
+    mine = corpus.assign(emotion_score=FAKE * 1.0, polarity=FAKE * 1.0, history_length=1)
+    assert corpusprep.fit(mine, model="svm", features="emotion_score").tagger is None
+    for name, message in {"polarity": "another name", "history_length": "rename it"}.items():
+        with pytest.raises(corpusprep.InputError, match=message):
+            corpusprep.fit(mine, model="svm", features=name)
+
+
+def test_declared_categories_are_no_numbers(corpus):
+    codes = pd.Categorical(np.where(FAKE, RNG.choice([1, 3], 300), RNG.choice([0, 2, 4], 300)))
+    assert evaluate(corpus.assign(code=codes), features="code").metrics["accuracy"].item() == 1
+    with pytest.raises(corpusprep.InputError, match="comes twice"):
+        evaluate(corpus.assign(code=corpus["posted"].astype(str)), features="code")

@@ -9,8 +9,9 @@ from xml.etree import ElementTree
 import pandas as pd
 import pyarrow as pa
 import pytest
-from helpers import posts
+from helpers import ROOT, posts
 
+import corpusprep
 from corpusprep.cli import main
 from corpusprep.corpora.write import write_csv
 from corpusprep.curation.audit import write_audit
@@ -93,7 +94,15 @@ def test_the_answers_come_from_the_results(demo):
     [(0.01, 0.1, "better"), (-0.1, -0.01, "worse"), (0, 0.3, "no clear difference")],
 )
 def test_an_interval_that_touches_zero_is_no_clear_difference(low, high, reading):
-    assert verdict(SimpleNamespace(macro_f1_low=low, macro_f1_high=high)) == reading
+    skilled = {"treatment_beats_chance": True, "control_beats_chance": True}
+    assert verdict(SimpleNamespace(macro_f1_low=low, macro_f1_high=high, **skilled)) == reading
+
+
+def test_on_noise_no_detector_is_called_better():
+    noise = ROOT / "tests" / "cases" / "files" / "noise.csv"
+    (row,) = corpusprep.evaluate(noise, model=["svm", "lstm"]).comparisons.itertuples()
+    assert row.macro_f1_gain > 0.02  # by guessing the rare class more often
+    assert (row.treatment_beats_chance, verdict(row)) == (False, "no clear difference")
 
 
 def test_the_papers_figure_stands_only_beside_what_it_can_be_compared_with():

@@ -139,3 +139,24 @@ rule audit:
         ),
     shell:
         STEP
+
+
+rule export:
+    input:
+        corpus=corpus_file("{corpus}"),
+        audit=RESULTS / "audits" / "{corpus}.json",
+    output:
+        output=directory(RESULTS / "exports" / "{corpus}"),
+    log:
+        LOGS / "export" / "{corpus}.log",
+    benchmark:
+        TIMES / "export" / "{corpus}.tsv"
+    localrule: plan.tiny
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
+    params:
+        call=call("curation.exports.folder:write_export", watch=file_digest(PACKAGE / "curation/exports/card.md")),
+        files=files("corpus", "audit", "output"),
+    shell:
+        STEP

@@ -1,6 +1,5 @@
 """The annotated corpus: the records, joined with every side table."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -44,17 +43,15 @@ def write_corpus(
 def joined(
     work: WorkFolder, steps: Sequence[str], wait: Wait = lambda path: None
 ) -> Iterator[pa.Table]:
-    """The corpus, with the columns of these steps. Those after `duplicate_of` are the input's."""
+    """The corpus, with the columns of these steps."""
     for group, records in enumerate(read_tables(work.records)):
         for step in steps:
             wait(work.locate(step, group)[0])
-        side_tables = (work.side_group(step, group) for step in steps)
-        counts = Counter(
-            name for table in side_tables for name in table.column_names if name != "id"
-        )
-        for name, count in counts.items():
-            if count > 1:
-                raise InputError(f"Two annotators return the column `{name}`. Rename it in one.")
+        side_tables = [work.side_group(step, group) for step in steps]
+        names = [name for table in side_tables for name in table.column_names if name != "id"]
+        if len(set(names)) < len(names):
+            repeated = max(names, key=names.count)
+            raise InputError(f"Two annotators return the column `{repeated}`. Rename it in one.")
         annotations = add_columns(records.select(["id"]), side_tables)
         order = sorted(annotations.column_names, key=lambda name: name == "duplicate_of")
         yield with_annotations(records, annotations.select(order))

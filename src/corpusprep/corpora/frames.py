@@ -81,7 +81,7 @@ class GivenTable:
         for index, name in enumerate(names):
             column = self.given.iloc[:, index]
             if index in carried and with_carried:
-                columns.append(_as_arrow(column))
+                columns.append(as_arrow(column))
             else:
                 columns.append(as_strings(column) if index in read else pa.nulls(len(column)))
             if index in read and not _is_typed(column):
@@ -133,7 +133,7 @@ def _cells(column: "pd.Series[Any]") -> list[Any]:
     return [None if missing else cell for cell, missing in cells]
 
 
-def _as_arrow(column: "pd.Series[Any]") -> pa.Array:
+def as_arrow(column: "pd.Series[Any]") -> pa.Array:
     return pa.array(column) if _is_typed(column) else as_strings(column)
 
 

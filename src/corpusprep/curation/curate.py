@@ -10,6 +10,8 @@ from corpusprep.curation.repeats import find_repeats, text_column
 from corpusprep.curation.splits import Fold, make_folds
 from corpusprep.support.errors import say
 
+FEW_ROWS = 20  # too few to train on, so their folds need no comment
+
 
 def curate(records: pd.DataFrame, repeats: pd.DataFrame) -> pd.DataFrame:
     """From records whose `split` is their own or null, and their `find_repeats`, to documents."""
@@ -50,15 +52,17 @@ def with_curation(corpus: pd.DataFrame, own_splits: bool, stories: bool) -> pd.D
 def _explain_stories(docs: pd.DataFrame, folds: list[Fold]) -> None:
     usable = docs[docs["label"].notna() & docs["junk_reason"].isna()]
     ungrouped = usable[usable["group"].isna()]
+    if len(ungrouped) < FEW_ROWS:
+        return
     if (ungrouped.groupby("story_cluster")["unit"].nunique() > 1).any():
         say(
             "One story holds most of the rows, or most of a label's, so it is split by duplicates "
             "alone, and scores may flatter. Add rows from other stories, or give a `group`."
         )
-    for label, rows in usable.groupby("label"):
+    for label, rows in ungrouped.groupby("label"):
         tested = rows["cv_fold"].nunique()
         if tested < len(folds) and rows["unit"].nunique() < rows["cluster"].nunique():
             say(
                 f"The label {label!r} is tested in {tested} of {len(folds)} folds, since its rows "
-                f"lie in {rows['unit'].nunique()} groups or stories, which stay whole."
+                f"lie in {rows['unit'].nunique()} stories, which stay whole."
             )

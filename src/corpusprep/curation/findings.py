@@ -88,15 +88,14 @@ def _leaks(audit: dict[str, Any]) -> Iterator[Finding]:
 
 
 def _contents(audit: dict[str, Any]) -> Iterator[Finding]:
-    counts = [
-        ("Texts under two labels", len(audit["two_labels"]), f"Mend them; {EXPORT} do not train on them."),
-        ("Likely label errors", len(audit["label_errors"]), "Check the rows under `label_errors`."),
-        ("Rows without a split, which experiments leave out", audit["without_split"], "Give them one."),
-        ("Blank texts", len(audit["blank"]), "Check the `text` column; experiments leave them out."),
-    ]  # fmt: skip
-    for what, count, remedy in counts:
-        if count:
-            yield Finding(f"{what}: {count:,}.", remedy)
+    if count := len(audit["two_labels"]):
+        yield Finding(f"Texts under two labels: {count:,}.", f"Mend them; {EXPORT} drop them.")
+    if count := len(audit["label_errors"]):
+        yield Finding(f"Likely label errors: {count:,}.", "Check the rows under `label_errors`.")
+    if count := audit["without_split"]:
+        yield Finding(f"Rows without a split: {count:,}.", "Give them one, or they are left out.")
+    if count := len(audit["blank"]):
+        yield Finding(f"Blank texts: {count:,}.", f"Check the `text` column; {EXPORT} drop them.")
     languages = audit["other_languages"]
     if (share := sum(languages.values())) > OTHER_LANGUAGES:
         finding = (

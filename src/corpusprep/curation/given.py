@@ -50,17 +50,19 @@ def written_provenance(corpus: Annotated) -> dict:
     return provenance if "own_splits" in provenance else {}
 
 
-def curated(rows: pd.DataFrame, provenance: dict) -> pd.DataFrame:
+def curated(
+    rows: pd.DataFrame, provenance: dict, stories_without_labels: bool = False
+) -> pd.DataFrame:
     """Rows of an annotated corpus, with curated columns that fit them.
 
     Its own stand, unless it lacks them (it had no labels, or is in format 1) or an edit has made
     them stale.
     """
     rows = rows if provenance else _tidied(rows)
-    has_labels = bool(rows["label"].notna().any())
     if not set(CURATED) <= set(rows.columns):
         own_splits = provenance["own_splits"] if provenance else _has_own_splits(rows)
-        stories = has_labels and provenance.get("settings", {}).get("stories", True)
+        stories = stories_without_labels or bool(rows["label"].notna().any())
+        stories &= provenance.get("settings", {}).get("stories", True)
         if provenance:  # so a column of one of these names is the input's
             rows = rows.rename(columns={name: f"source_{name}" for name in CURATED})
         return with_curation(rows, own_splits, stories)

@@ -14,9 +14,10 @@ LEAST_CLAIM_WORDS = 3
 LONGEST_NOTICE = 1_000  # characters
 # What a site or a platform says in place of a text.
 NOTICE = re.compile(
-    r"not found|\b40[34]\b|access denied|forbidden|(?:not |un)available|no longer|has been (?:re|de)"
-    r"|(?:re|de)(?:mov|let)ed by|is offline|javascript|cookies|browser|not a robot|captcha|subscri"
-    r"|(?:sign|log) ?(?:in|up)\b|newsletter|rights reserved|need help|an error|try again"
+    r"not found|\b40[34]\b|access denied|not available|unavailable|no longer available|is offline"
+    r"|(?:article|page|post|video|content) (?:has been|was) (?:removed|deleted)|an error|try again"
+    r"|javascript|cookies|browser|not a robot|captcha|subscribe|newsletter"
+    r"|\b(?:sign|log) ?(?:in|up)\b|rights reserved|need help"
 )
 
 

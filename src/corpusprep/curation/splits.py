@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from corpusprep.curation.dealing import Mask, deal, largest_share, positions
 from corpusprep.curation.design import CV_FOLDS, Design, scheme
-from corpusprep.curation.documents import summarize
+from corpusprep.curation.documents import summarize, usable_stories
 from corpusprep.curation.junk import is_much_repeated
 from corpusprep.support.batching import Rows
 from corpusprep.support.errors import InputError
@@ -21,6 +21,7 @@ VALID_SHARE = 0.15
 LARGEST_VALID_GROUP = 0.25  # of the training rows; a larger group is missed in training
 LARGEST_TESTED_ALONE = 0.05  # with a larger unit, one test split would tell of little else
 HISTORY_PARTS = 5
+TRAIN, VALID, TEST = range(3)  # their places in SPLITS
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,33 @@ def hashed_splits(records: pd.DataFrame) -> list[str]:
     return list(map(hashed_split, records["group"].fillna(records["text_norm"]).tolist()))
 
 
+def whole_unit_splits(rows: pd.DataFrame, kept: Mask) -> NDArray[np.int8]:
+    """For an export: each row's place in SPLITS, with no group or story in two of them.
+
+    `rows` has the numbers `label`, `group`, `story`, `cluster` and the corpus's `split`, which
+    stands as far as it can.
+    """
+    groups, clusters = rows["group"].to_numpy(), rows["cluster"].to_numpy()
+    labels, splits = np.where(kept, rows["label"], -1), rows["split"].to_numpy(np.int8, copy=True)
+    stories = usable_stories(rows["story"].to_numpy(), clusters, labels)
+    units = np.where(groups >= 0, groups + len(rows), stories) if groups.max() > 0 else stories
+    docs = pd.DataFrame({"unit": units, "label": labels}, copy=False)
+    if (labels < 0).all() and largest_share(docs, kept, "unit"):  # a hash would make them uneven
+        tenths = deal(docs, kept, "unit", 10)
+        return np.digitize(np.nan_to_num(tenths), [7, 8]).astype(np.int8)
+
+    # A unit goes to the earliest split that has any of it.
+    earliest = np.full(units.max() + 1, TEST + 1, np.int8)
+    placed = kept & (splits >= 0)
+    np.minimum.at(earliest, units[placed], splits[placed])
+    splits = np.where(earliest > TEST, TRAIN, earliest).astype(np.int8)[units]
+    if VALID not in splits[kept]:  # validation had been a share of a few large units
+        sizes = pd.Series(units[kept & (splits == TRAIN)]).value_counts()
+        if len(sizes) > 1:
+            splits[units == sizes.index[-1]] = VALID
+    return splits
+
+
 def history_parts(docs: pd.DataFrame, training: Rows) -> NDArray[np.int64]:
     """-1 outside training. Twins share a part, so that none tells another its label."""
     parts, units = np.full(len(docs), -1), docs["resample"].to_numpy()[training].tolist()
@@ -82,7 +110,7 @@ def _splitters(docs: pd.DataFrame, design: Design, seed: int) -> list["_CorpusSp
 
 
 def _splits_by_date(docs: pd.DataFrame, design: Design) -> "pd.Series[str]":
-    """The latest rows test, and the latest of the rest validate. All corpora share the two dates."""
+    """The latest rows test, and the latest of the rest validate. All corpora share the dates."""
     usable = docs["label"].notna() & docs["junk_reason"].isna()
     dates = docs.reindex(columns=["date"])["date"].where(usable)
     tested = dates[docs["corpus"].isin(design.tested)].dropna()
@@ -221,7 +249,7 @@ class _CorpusSplitter:
         return valid & docs["label"].isin(docs["label"][pool & ~valid].unique()).to_numpy()
 
     def _whole_units(self, pool: Mask) -> Mask:
-        """The group, or set of stories, nearest to the usual share among small ones of all labels."""
+        """The group or set of stories nearest to the usual share, if small and of all labels."""
         docs = self.docs
         if self.summary.few_groups:
             sets = docs["group"]

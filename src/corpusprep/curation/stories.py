@@ -13,8 +13,12 @@ NEIGHBOURS = 15
 LEAST_COSINE = 0.2
 LEAST_SHARED_WORDS = 2
 # An event's community keeps nearly all its links' weight to itself, while topics run into each
-# other. Among topics, only texts this close are one story.
+# other. Among topics, only texts this close can be one story.
 LEAST_INSIDE, CLOSE_COSINE = 0.8, 0.5
+# Louvain cuts a large event into pieces, which a low resolution joins again. Unlike all of a
+# corpus's topics, which it joins too, an event's texts have this mean cosine with each other.
+COARSE_RESOLUTION, LEAST_COHESION = 0.1, 0.03
+LARGEST_SHARE = 0.6
 # These three bound the work for each text, so that time grows with the corpus and no faster.
 CHARACTERS = 2_000  # from its start
 WORDS_PER_TEXT = 40  # the weightiest
@@ -24,27 +28,61 @@ TEXTS_AT_A_TIME = 2_000
 
 def story_clusters(keys: pa.ChunkedArray) -> Codes:
     """Number the texts so that those of one story share a number. Give each text once."""
-    links = _nearest_texts(_weigh_words(keys))
+    weights, count = _weigh_words(keys), len(keys)
+    links = _nearest_texts(weights)
     links = links.maximum(links.T).tocoo()
-    stories = _communities(links)
-    own = stories[links.row]
-    total = np.bincount(own, links.data, len(keys))
-    inside = np.bincount(own, links.data * (own == stories[links.col]), len(keys))
-    if inside.sum() >= LEAST_INSIDE * total.sum():
-        return stories
-    is_topic = (inside < LEAST_INSIDE * total)[stories]
-    links.data[links.data < CLOSE_COSINE] = 0
-    links.eliminate_zeros()
-    return np.where(is_topic, len(keys) + _communities(links), stories)
+
+    fine = _communities(links)
+    inside, total = _link_weights(links, fine)
+    stories = np.where((inside >= LEAST_INSIDE * total)[fine], fine, -1)
+
+    rest = stories < 0
+    coarse = _communities(_only(links, rest[links.row] & rest[links.col]), COARSE_RESOLUTION)
+    is_event = _stand_apart(links, coarse) & (_cohesion(weights, coarse) >= LEAST_COHESION)
+    stories = np.where(rest & is_event[coarse], count + coarse, stories)
+
+    rest = stories < 0
+    if inside.sum() >= LEAST_INSIDE * total.sum():  # a corpus of events, some of which overlap
+        return np.where(rest, fine, stories)
+    close_links = _only(links, links.data >= CLOSE_COSINE)
+    close = _communities(close_links)
+    last = np.where(_stand_apart(close_links, close)[close], close, count + np.arange(count))
+    return np.where(rest, 2 * count + last, stories)
 
 
-def _communities(links: coo_matrix) -> Codes:
+def _communities(links: coo_matrix, resolution: float = 1.0) -> Codes:
     from sknetwork.clustering import Louvain
 
     if not links.nnz:
         return np.arange(links.shape[0])
-    louvain = Louvain(modularity="newman", return_probs=False, return_aggregate=False)
+    louvain = Louvain(resolution, "newman", return_probs=False, return_aggregate=False)
     return np.asarray(louvain.fit_predict(links.tocsr()), np.int64)
+
+
+def _only(links: coo_matrix, wanted: NDArray[np.bool_]) -> coo_matrix:
+    return coo_matrix((links.data[wanted], (links.row[wanted], links.col[wanted])), links.shape)
+
+
+def _link_weights(links: coo_matrix, communities: Codes) -> tuple[np.ndarray, np.ndarray]:
+    """For each community: the weight of its links that stay inside it, and of all its links."""
+    own, count = communities[links.row], len(communities)
+    inside = links.data * (own == communities[links.col])
+    return np.bincount(own, inside, count), np.bincount(own, links.data, count)
+
+
+def _stand_apart(links: coo_matrix, communities: Codes) -> NDArray[np.bool_]:
+    inside, total = _link_weights(links, communities)
+    sizes = np.bincount(communities, minlength=len(communities))
+    return (inside >= LEAST_INSIDE * total) & (sizes <= LARGEST_SHARE * len(communities))
+
+
+def _cohesion(weights: csr_matrix, communities: Codes) -> np.ndarray:
+    """For each community, the mean cosine of its pairs of texts."""
+    count = len(communities)
+    members = csr_matrix((np.ones(count), (communities, np.arange(count))), (count, count))
+    squares = np.asarray((members @ weights).power(2).sum(axis=1)).ravel()
+    sizes = np.bincount(communities, minlength=count)
+    return (squares - sizes) / (sizes * (sizes - 1)).clip(min=1)
 
 
 def _weigh_words(keys: pa.ChunkedArray) -> csr_matrix:

@@ -42,7 +42,13 @@ def paired_bootstrap(treated: pd.DataFrame, control: pd.DataFrame) -> dict[str, 
     drawn_seeds = rng.integers(shape[1], size=(DRAWS, shape[1]))
 
     result: dict[str, Any] = {"seeds": shape[1], "n_test": len(pairs) // shape[1]}
-    for metric, values in tally_scores(np.hstack(tallies).T.reshape(-1, *shape)).items():
+    drawn = np.hstack(tallies).T.reshape(-1, *shape)
+    scores = tally_scores(drawn)
+    skill = scores["macro_f1"] - tally_scores(_by_chance(drawn))["macro_f1"]
+    for side, name in enumerate(("treatment", "control")):
+        draws = np.take_along_axis(skill[1:, side], drawn_seeds, axis=1).mean(axis=1)
+        result[f"{name}_beats_chance"] = bool(np.quantile(draws, 0.025) > 1e-9)
+    for metric, values in scores.items():
         gains = values[:, 0] - values[:, 1]  # (draws, seeds)
         draws = np.take_along_axis(gains[1:], drawn_seeds, axis=1).mean(axis=1)
         low, high = np.quantile(draws, [0.025, 0.975])
@@ -60,6 +66,13 @@ def tally_scores(tallies: Floats) -> dict[str, Floats]:
         "macro_f1": f1.sum(axis=-1) / (mentions > 0).sum(axis=-1).clip(min=1),
         "accuracy": 2 * hits.sum(axis=-1) / mentions.sum(axis=-1).clip(min=1),
     }
+
+
+def _by_chance(tallies: Floats) -> Floats:
+    """What is expected of the same predictions, dealt to the rows at random."""
+    truths, guesses = tallies[..., 0, :], tallies[..., 1, :]
+    hits = truths * guesses / truths.sum(axis=-1, keepdims=True).clip(min=1)
+    return np.stack([truths, guesses, hits], axis=-2)
 
 
 def holm(p_values: Floats) -> Floats:

@@ -53,6 +53,7 @@ MEASURES = [
     f"{m}_{part}" for m in ("macro_f1", "accuracy") for part in ("gain", "low", "high", "p")
 ]
 COLUMNS = ["question", *TASK, "treatment", "control", "primary", "seeds", "n_test", *MEASURES]
+CHANCE = ["treatment_beats_chance", "control_beats_chance"]
 
 
 def rank_variants(metrics: pd.DataFrame) -> pd.DataFrame:
@@ -84,12 +85,12 @@ def compare_all(predictions: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFram
                 found.append(
                     {"question": question, **dict(zip(TASK, task, strict=True)), **names, **result}
                 )
-    table = pd.DataFrame(found, columns=COLUMNS)
+    table = pd.DataFrame(found, columns=[*COLUMNS, *CHANCE])
     family = ["question", *TASK]
     table["primary"] = ~table.duplicated(family)
     p_values = table.groupby([*family, "primary"])["macro_f1_p"]
     table["macro_f1_p_holm"] = p_values.transform(lambda p: holm(p.to_numpy()))
-    return table
+    return table[[*table.columns.drop(CHANCE), *CHANCE]]
 
 
 def _pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:

@@ -32,10 +32,13 @@ class Answer:
 
 
 def verdict(row: Any) -> str:
-    """An interval that spans zero is no clear difference, whatever its middle."""
-    if row.macro_f1_low > 0:
+    """An interval that spans zero is no clear difference, whatever its middle.
+
+    Nor is a win by a detector at chance: macro-F1 rewards guessing the rare class more often.
+    """
+    if row.macro_f1_low > 0 and row.treatment_beats_chance:
         return "better"
-    return "worse" if row.macro_f1_high < 0 else "no clear difference"
+    return "worse" if row.macro_f1_high < 0 and row.control_beats_chance else "no clear difference"
 
 
 def difference(row: Any, metric: str = "macro_f1") -> str:
@@ -117,7 +120,8 @@ def _against(question: str, primary: pd.DataFrame, controls: dict[str, str], rem
 
 
 def _reading(row: Any) -> str:
-    return f"{verdict(row)}, {difference(row)}"
+    at_chance = "" if row.treatment_beats_chance or row.control_beats_chance else ", both at chance"
+    return f"{verdict(row)}, {difference(row)}{at_chance}"
 
 
 def _tally(rows: pd.DataFrame) -> str:

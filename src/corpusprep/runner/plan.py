@@ -54,6 +54,7 @@ class Plan:
             name: WorkFolder(work / name, math.ceil(mb / config.shard_mb) or 1)
             for name, mb in sizes.items()
         }
+        self.exported = [name for name in self.sources if config.corpora[name].export]
         self.tiny = sum(sizes.values()) < TINY_MB
 
         runnable = {name: self._runnable(e) for name, e in config.experiments.items()}
@@ -159,6 +160,7 @@ class Plan:
         for experiment in self.experiments:
             names += [f"predictions/{experiment}.parquet", f"models/{experiment}"]
             names += [f"folds/{experiment}.parquet"]
+        names += [f"exports/{corpus}" for corpus in self.exported]
         outputs = [self.results / name for name in names]
         return [*outputs, self.tagger_folder] if self.ships_tagger else outputs
 

@@ -28,6 +28,8 @@ def summarize(results: Path, config: Config, steps: int) -> str:
         name for name in config.corpora if (results / "corpora" / f"{name}.parquet").exists()
     ]
     outputs = {**ALWAYS, "corpora/": f"annotated: {', '.join(corpora)}"}
+    if any(corpus.export for corpus in config.corpora.values()):
+        outputs["exports/"] = "clean splits, to train on or share"
     lines = []
     if config.experiments and (results / "metrics.csv").exists():
         outputs |= WITH_EXPERIMENTS
