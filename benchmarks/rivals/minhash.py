@@ -11,9 +11,17 @@ from datatrove.executor import LocalPipelineExecutor
 from datatrove.pipeline.dedup import minhash
 from datatrove.pipeline.readers import JsonlReader
 from datatrove.pipeline.writers import JsonlWriter
-from datatrove.utils.word_tokenizers import WhitespaceTokenizer
+from datatrove.utils.word_tokenizers import WordTokenizer
 
 CONFIG = minhash.MinhashConfig(n_grams=3, num_buckets=16, hashes_per_bucket=4)
+
+
+class Spaces(WordTokenizer):
+    def word_tokenize(self, text):
+        return text.split()
+
+    sent_tokenize = span_tokenize = None  # MinHash asks for neither
+
 
 if __name__ == "__main__":
     source, output = sys.argv[1:]
@@ -21,7 +29,7 @@ if __name__ == "__main__":
         signatures, pairs, removed = (
             f"{work}/{name}" for name in ("signatures", "pairs", "removed")
         )
-        signing = minhash.MinhashDedupSignature(signatures, CONFIG, WhitespaceTokenizer())
+        signing = minhash.MinhashDedupSignature(signatures, CONFIG, Spaces())
         filtering = [minhash.MinhashDedupFilter(removed), JsonlWriter(output, compression=None)]
         stages = [
             ([JsonlReader(source), signing], 2),
