@@ -89,8 +89,10 @@ def test_a_corpus_that_streams_has_the_same_duplicates(strings):
 
 def test_boilerplate_has_several_titles_or_is_a_sites_notice():
     pages = [f"Story {n}\n\nThe most exciting stories from all around town." for n in range(5)]
-    notices = ["Sorry, this page is not available."] * 5 + ["YouTube"] * 5
-    found = repeats([*pages, *notices, *[CLAIM] * 12, *texts(100, 30)])["boilerplate"]
+    notices = ["Sorry, this page is not available."] * 5 + ["[deleted]"] * 5
+    found = repeats([*pages, *notices, *[CLAIM, "Cookies kill"] * 6, *texts(100, 30)])[
+        "boilerplate"
+    ]
     assert found.tolist() == [True] * 15 + [False] * 112
     assert not repeats(pages * 2)["boilerplate"].any()
 

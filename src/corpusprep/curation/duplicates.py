@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from corpusprep.curation.keys import CUT_MARK
+from corpusprep.support.threads import threaded_map
 
 Hashes = NDArray[np.uint64]
 Codes = NDArray[np.int64]
@@ -35,8 +36,10 @@ def duplicate_clusters(keys: pa.ChunkedArray) -> Codes:
     equal = first_rows(np.concatenate(hashes))
     is_first = equal == np.arange(len(equal))
     sketches, heads = np.empty((len(keys), MINIMA), np.uint8), np.empty(len(keys), np.uint64)
-    for part in _parts(pc.binary_length(keys).to_numpy()):
-        sketches[part], heads[part] = _sketch(keys[part].combine_chunks())
+    parts = list(_parts(pc.binary_length(keys).to_numpy()))
+    sketched = threaded_map(_sketch, (keys[part].combine_chunks() for part in parts))
+    for part, result in zip(parts, sketched, strict=True):
+        sketches[part], heads[part] = result
     candidates = _candidates(sketches, np.flatnonzero(is_first))
     del sketches
     pairs = np.concatenate([_alike(keys, candidates), _cut_short(keys, heads, is_first)])
@@ -94,19 +97,24 @@ def _sketch(texts: pa.Array) -> tuple[Sketches, Hashes]:
 
 def _candidates(sketches: Sketches, rows: Codes) -> Codes:
     """Pair each of `rows` with a few of those in its bucket: pairing all would be quadratic."""
-    bands, count, pairs = sketches.view(np.uint32), len(sketches), np.zeros(0, np.int64)
-    for band in range(bands.shape[1]):
+    bands, count = sketches.view(np.uint32), len(sketches)
+
+    def pairs_in(band: int) -> Codes:
         # Within a bucket, the next band puts the likest texts side by side.
         ranks = bands[rows, band].astype(np.uint64) << 32 | bands[rows, (band + 1) % bands.shape[1]]
         order = rows[np.argsort(ranks, kind="stable")]
-        buckets, found = bands[order, band], [pairs]
+        buckets, found = bands[order, band], []
         for gap in range(1, NEIGHBOURS + 1):
             same = np.flatnonzero(buckets[gap:] == buckets[:-gap])
             for some in np.array_split(same, len(same) // 100_000 + 1):
                 first, second = order[some], order[some + gap]
                 near = (sketches[first] == sketches[second]).sum(axis=1) >= LEAST_SHARED_MINIMA
                 found.append((np.minimum(first, second) * count + np.maximum(first, second))[near])
-        pairs = pd.unique(np.concatenate(found))
+        return np.concatenate(found)
+
+    pairs = np.zeros(0, np.int64)
+    for more in threaded_map(pairs_in, range(bands.shape[1])):
+        pairs = pd.unique(np.concatenate([pairs, more]))
     return np.column_stack(np.divmod(np.sort(pairs), count))
 
 
@@ -115,14 +123,16 @@ def _alike(keys: pa.ChunkedArray, pairs: Codes) -> Codes:
     involved = np.zeros(len(keys), bool)
     involved[pairs] = True
     texts, places = keys.filter(involved).combine_chunks(), (np.cumsum(involved) - 1)[pairs]
-    alike = np.zeros(len(pairs), bool)
-    for part in _parts(pc.binary_length(texts).to_numpy()[places].sum(axis=1)):
+
+    def check(part: slice) -> Codes:
         shingles, lengths = _shingles(texts.take(places[part].ravel()))
         owners, codes = np.repeat(np.arange(len(lengths)), lengths), pd.factorize(shingles)[0]
         union = _count_distinct(codes, owners // 2)
         shared = _count_distinct(codes, owners).reshape(-1, 2).sum(axis=1) - union
-        alike[part] = shared >= THRESHOLD * union - 1e-9
-    return pairs[alike]
+        return pairs[part][shared >= THRESHOLD * union - 1e-9]
+
+    sizes = pc.binary_length(texts).to_numpy()[places].sum(axis=1)
+    return np.concatenate([pairs[:0], *threaded_map(check, _parts(sizes))])
 
 
 def _count_distinct(codes: Codes, sets: Codes) -> Codes:

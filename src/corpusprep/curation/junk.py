@@ -10,14 +10,16 @@ import pyarrow as pa
 MANY_REPEATS = 5
 # Where more rows than this repeat, repetition is the nature of the corpus and not a fault in it.
 MAX_REPEATED_SHARE = 0.25
-LEAST_CLAIM_WORDS = 3
 LONGEST_NOTICE = 1_000  # characters
 # What a site or a platform says in place of a text.
 NOTICE = re.compile(
-    r"not found|\b40[34]\b|access denied|not available|unavailable|no longer available|is offline"
-    r"|(?:article|page|post|video|content) (?:has been|was) (?:removed|deleted)|an error|try again"
-    r"|javascript|cookies|browser|not a robot|captcha|subscribe|newsletter"
-    r"|\b(?:sign|log) ?(?:in|up)\b|rights reserved|need help"
+    r"^(?:\w+ ){0,3}(?:not found|access denied|forbidden)\b|\berror 40[34]\b|^40[34]\b"
+    r"|\b(?:account|article|content|page|post|site|tweet|video) (?:\w+ ){0,5}?"
+    r"(?:not (?:be )?found|not available|unavailable|no longer available|offline|removed|deleted)\b"
+    r"|an error (?:has )?occurred|try again later|javascript|(?:use|uses|accept|enable) cookies"
+    r"|(?:your|older|supported) browser|not a robot|captcha|all rights reserved|need help contact"
+    r"|subscribe (?:to|now|for)|our newsletter|(?:sign|log) ?in (?:to|now|or)|please (?:sign|log)"
+    r"|^(?:deleted|removed)$"
 )
 
 
@@ -53,5 +55,4 @@ def is_much_repeated(values: "pd.Series[int]", among: "pd.Series[bool]") -> "pd.
 
 
 def _is_notice(key: str) -> bool:
-    is_short = len(key.split(maxsplit=LEAST_CLAIM_WORDS)) < LEAST_CLAIM_WORDS
-    return is_short or (len(key) <= LONGEST_NOTICE and bool(NOTICE.search(key)))
+    return len(key) <= LONGEST_NOTICE and bool(NOTICE.search(key))

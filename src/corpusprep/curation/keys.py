@@ -5,7 +5,6 @@ import pyarrow.compute as pc
 import regex
 
 from corpusprep.annotation.chunks import Chunks, cached
-from corpusprep.annotation.markup import visible_text
 from corpusprep.annotation.normalize import LINK, normalize_visible
 
 RETWEET = r"(?i)^\s*(?:[rm]t\s+@\w+(?:@[\w.-]+)?\s*:?\s*)+"
@@ -19,13 +18,12 @@ EMOJI = regex.compile(r"\p{Extended_Pictographic}")
 OWN_ADDRESS = regex.compile(r"(?i)\b(?:t\.co|pic\.twitter\.com)\b|^https?://(?:t\.?)?(?:…|\.\.\.)")
 
 
-def duplicate_keys(texts: pa.ChunkedArray) -> tuple[pa.Array, list[int]]:
-    """Return each text's words and numbers, and a hash that only exact duplicates share.
+def duplicate_keys(seen: pa.ChunkedArray) -> tuple[pa.Array, list[int]]:
+    """Return each visible text's words and numbers, and a hash that only exact duplicates share.
 
     The hash also covers handles, emoji and links, and holds within one process only. A text
     without words stands for itself.
     """
-    seen = visible_text(texts)
     own = without_retweet_prefix(seen)
     chunks = Chunks(own)
     keys = pc.ascii_rtrim(chunks.rewritten(_words_and_numbers), " ")

@@ -11,6 +11,7 @@ from corpusprep.curation.duplicates import duplicate_clusters, first_rows
 from corpusprep.curation.junk import describe_bodies, find_boilerplate
 from corpusprep.curation.keys import duplicate_keys
 from corpusprep.support.errors import say
+from corpusprep.support.threads import threaded_map
 
 MAX_STORY_TEXTS = 500_000  # their graph takes about 2 KB a text
 ROWS_AT_A_TIME = 16_384
@@ -20,13 +21,12 @@ def find_repeats(parts: Iterable[pa.ChunkedArray], stories: bool) -> pd.DataFram
     """A row for each text: `blank`, `boilerplate`, and the first row of its `exact` duplicates,
     of its `cluster` of near ones, and of its `story`. Of the texts, only keys are held in memory.
     """
-    key_parts, frames = [], []
-    for part in parts:
-        for start in range(0, len(part), ROWS_AT_A_TIME):
-            texts = part[start : start + ROWS_AT_A_TIME].cast(pa.string())
-            keys, exact = duplicate_keys(texts)
-            key_parts.append(keys)
-            frames.append(describe_bodies(visible_text(texts).to_pylist()).assign(exact=exact))
+    slices = (
+        part[start : start + ROWS_AT_A_TIME]
+        for part in parts
+        for start in range(0, len(part), ROWS_AT_A_TIME)
+    )
+    key_parts, frames = zip(*threaded_map(_describe, slices), strict=True)
     keys, bodies = pa.chunked_array(key_parts), pd.concat(frames, ignore_index=True)
     del frames
     found = bodies[["blank"]].assign(
@@ -45,6 +45,12 @@ def find_repeats(parts: Iterable[pa.ChunkedArray], stories: bool) -> pd.DataFram
         firsts[rows] = rows[first_rows(story_clusters(keys.filter(told.to_numpy())))]
         found["story"] = firsts[clusters]
     return found
+
+
+def _describe(texts: pa.ChunkedArray) -> tuple[pa.Array, pd.DataFrame]:
+    seen = visible_text(texts.cast(pa.string()))
+    keys, exact = duplicate_keys(seen)
+    return keys, describe_bodies(seen.to_pylist()).assign(exact=exact)
 
 
 def text_column(corpus: pd.DataFrame) -> pa.ChunkedArray:

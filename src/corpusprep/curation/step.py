@@ -76,7 +76,7 @@ def _unlabelled(work: WorkFolder, own_splits: bool) -> Iterator[pa.Table]:
     for docs, words in zip(groups, hashes, strict=True):
         earlier: list[str | None] = [None] * len(docs)
         rows = np.flatnonzero(repeated.searchsorted(words, "right") > repeated.searchsorted(words))
-        exact = duplicate_keys(docs["text"].take(rows))[1] if len(rows) else []
+        exact = duplicate_keys(visible_text(docs["text"].take(rows)))[1] if len(rows) else []
         for row, own, key in zip(rows, docs["id"].take(rows).to_pylist(), exact, strict=True):
             earlier[row] = first_ids.get(key)
             first_ids.setdefault(key, own)

@@ -23,6 +23,7 @@ class Contents:
     extension: str
     masked: bool
     own_splits: bool
+    has_stories: bool
     provenance: dict[str, Any]
     schema: pa.Schema = field(default_factory=lambda: pa.schema([]))
     labels: dict[str, Counter[str | None]] = field(default_factory=dict)  # by split

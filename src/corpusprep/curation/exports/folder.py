@@ -3,8 +3,10 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,7 +42,7 @@ def export_corpus(
     to: str = "parquet",
     keep: Sequence[str] = (),
     mask: bool = True,
-    findings: list[str] | None = None,
+    audit: dict[str, Any] | None = None,
 ) -> Contents:
     given.check_annotated(corpus)
     if to not in FORMATS:
@@ -53,17 +55,16 @@ def export_corpus(
     provenance = given.written_provenance(corpus)
     read, names, own_splits = _open(corpus, provenance)
     columns = _exported_columns(names, keep)
-    if findings is None:
-        findings = audit_corpus(corpus, {})["findings"]
     stories = provenance.get("settings", {}).get("stories", True) and not own_splits
     is_curated = set(CURATED) <= set(names[: names.index("duplicate_of")])
-    selected = select_rows(read, is_curated, own_splits, stories)
+    selected, has_stories = select_rows(read, is_curated, own_splits, stories)
 
     name = corpus.stem if isinstance(corpus, Path) else output.name
-    contents = Contents(name, to, mask, own_splits, provenance)
+    contents = Contents(name, to, mask, own_splits, has_stories, provenance)
     empty = [role for role in ROLES if role in columns and _is_empty(read, role)]
     shaper = _Shaper([name for name in columns if name not in empty], to, mask)
-    with atomic(output) as folder:
+    with atomic(output) as folder, ThreadPoolExecutor(1) as pool:
+        audited = pool.submit(lambda: audit or audit_corpus(corpus, {}))
         for place, split in enumerate(SPLITS):
             parts = _filtered(read(shaper.columns), selected["split"].to_numpy() == place)
             tables = _counted(map(shaper.shape, parts), contents, split)
@@ -71,13 +72,14 @@ def export_corpus(
         write_csv(_removed(read, selected), folder / "removed.csv", "utf-8-sig")
         counts = np.bincount(selected["reason"] + 1, minlength=len(REASONS) + 1)[1:].tolist()
         contents.removed = {why: n for why, n in zip(REASONS, counts, strict=True) if n}
-        (folder / "README.md").write_text(write_card(contents, findings), "utf-8")
+        card = write_card(contents, [found["finding"] for found in audited.result()["ranked"]])
+        (folder / "README.md").write_text(card, "utf-8")
     return contents
 
 
 def write_export(corpus: Path, audit: Path, output: Path) -> None:
     """For the workflow, which has the audit already."""
-    export_corpus(corpus, output, findings=json.loads(audit.read_text("utf-8"))["findings"])
+    export_corpus(corpus, output, audit=json.loads(audit.read_text("utf-8")))
 
 
 def check_replaceable(output: Path) -> None:

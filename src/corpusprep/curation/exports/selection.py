@@ -20,10 +20,13 @@ Reader = Callable[[Sequence[str]], Iterator[pa.Table]]
 REASONS = ("blank", "boilerplate", "unlabelled", "two_labels", "duplicate", "no_split", "group")
 
 
-def select_rows(read: Reader, is_curated: bool, own_splits: bool, stories: bool) -> pd.DataFrame:
+def select_rows(
+    read: Reader, is_curated: bool, own_splits: bool, stories: bool
+) -> tuple[pd.DataFrame, bool]:
     """A row for each of the corpus's: its `split`, or else its `reason` and the `kept` row.
 
-    All three are places: in SPLITS, in REASONS and in the corpus. -1 is none.
+    All three are places: in SPLITS, in REASONS and in the corpus. -1 is none. Also returns whether
+    any story was found.
     """
     if is_curated:
         rows = _stored_repeats(read)
@@ -57,7 +60,8 @@ def select_rows(read: Reader, is_curated: bool, own_splits: bool, stories: bool)
         splits = whole_unit_splits(rows, reasons < 0)
     splits[reasons >= 0] = -1
     has_kept = (reasons == REASONS.index("duplicate")) & (reasons[kept] < 0)
-    return pd.DataFrame({"split": splits, "reason": reasons, "kept": np.where(has_kept, kept, -1)})
+    selected = {"split": splits, "reason": reasons, "kept": np.where(has_kept, kept, -1)}
+    return pd.DataFrame(selected), bool((rows["story"] != rows["cluster"]).any())
 
 
 def _kept_rows(read: Reader, rows: pd.DataFrame, usable: np.ndarray) -> Codes:

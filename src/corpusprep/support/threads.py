@@ -1,0 +1,26 @@
+"""Spreading work that Arrow and NumPy do without the GIL over a few threads."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from corpusprep.support.devices import core_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MAX_THREADS = 4  # more gain little, and each holds an item in memory
+
+
+def threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `Executor.map`, which would take in all the items at once."""
+    threads = min(core_count(), MAX_THREADS)
+    pending: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        for future in pending:
+            yield future.result()
