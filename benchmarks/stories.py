@@ -11,6 +11,7 @@ CORPORA = {
     "PHEME, five events": ("pheme/pheme-rnr-dataset.tar.xz", {"format": "pheme"}),
     "LIAR, six classes": ("liar", {"format": "liar"}),
     "LIAR, two classes": ("liar", {"format": "liar", "labels": TWO_CLASSES}),
+    "LIAR-New, six classes": ("other/liar_new/LIAR-New.jsonl.xz", {"text": "statement"}),
     "COVID": ("covid", {"format": "covid"}),
 }
 
@@ -26,7 +27,7 @@ def main():
             "An SVM's macro-F1 under `strict`", "True events", "Stories", "Duplicates alone"
         )
         for name, (path, options) in CORPORA.items():
-            events = macro_f1(data / path, **options) if options["format"] == "pheme" else ""
+            events = macro_f1(data / path, **options) if name.startswith("PHEME") else ""
             hidden = (
                 macro_f1(data / path, group="", stories=on, **options) for on in (True, False)
             )

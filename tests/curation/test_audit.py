@@ -117,3 +117,14 @@ def test_findings_are_ranked_have_remedies_and_spare_the_labels_origin(tmp_path)
     first, second = result["ranked"]
     assert (first["inflation"], second["inflation"]) == pytest.approx((0.5, 0.5 / 400))
     assert result["findings"] == [f"{f['finding']} {f['remedy']}" for f in (first, second)]
+
+
+@pytest.mark.parametrize("label", ["verdict|rating", "review.0"])
+def test_a_column_that_holds_the_label_among_other_things_is_no_shortcut(label):
+    columns = (
+        {"review": [[name] for name in LABELS]}
+        if "." in label
+        else {"verdict": LABELS, "rating": None}
+    )
+    frame = pd.DataFrame({"text": texts(400, 30), **columns})
+    assert flagged(corpusprep.audit(corpusprep.annotate(frame, label=label, emotion=False))) == {}

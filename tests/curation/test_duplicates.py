@@ -97,6 +97,26 @@ def test_boilerplate_has_several_titles_or_is_a_sites_notice():
     assert not repeats(pages * 2)["boilerplate"].any()
 
 
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Cancer cure forbidden by the FDA, doctors say",
+        "Weapons were not found in Iraq says the leaked memo",
+        "This video was deleted by YouTube, share before they hide it",
+        "Facebook will charge you tomorrow unless you log in to confirm",
+    ],
+)
+def test_a_claim_in_a_notices_words_is_no_boilerplate(claim):
+    assert not repeats([*[claim] * 12, *texts(100, 30)])["boilerplate"].any()
+
+
+@pytest.mark.parametrize(
+    "pair", [("grew -5%", "grew 5%"), ("for $5", "for £5"), ("go 🇺🇸", "go 🇷🇺")]
+)
+def test_signs_currencies_and_flags_tell_texts_apart(pair):
+    assert repeats(list(pair))["exact"].tolist() == [0, 1]
+
+
 def test_a_rumour_posted_twelve_times_keeps_one_copy():
     frame = posts(200)
     frame.loc[:11, ["text", "label"]] = CLAIM, "fake"

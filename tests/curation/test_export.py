@@ -21,9 +21,9 @@ LOAD = """
 import datasets, json, sys
 for folder in sys.argv[1:]:
     loaded = datasets.load_dataset(folder)
-    names = loaded["train"].features["label"].names
-    rows = {s: [[r["id"], names[r["label"]], r["text"]] for r in loaded[s]] for s in loaded}
-    print(json.dumps(rows))
+    spell = getattr(loaded["train"].features["label"], "int2str", str)
+    rows = {s: [[r["id"], spell(r["label"]), r["text"]] for r in loaded[s]] for s in loaded}
+    print(json.dumps([spell is not str, rows]))
 """
 
 
@@ -82,10 +82,10 @@ def test_every_row_is_kept_once_or_accounted_for(tmp_path, from_file):
         "ask user or email on phone",
         "speaker_1",
     ]
-    assert "note" not in kept
+    assert not {"note", "history_fake"} & set(kept.columns)
     card = (tmp_path / "out" / "README.md").read_text()
     assert "not anonymity" in card and f"| test | {(kept['part'] == 'test').sum()} |" in card
-    assert "bram" not in card
+    assert "boilerplate: 5" in card and "Page not found" not in card
 
 
 def test_columns_are_kept_and_masks_lifted_on_request(tmp_path):
@@ -142,10 +142,9 @@ def test_a_corpus_without_labels_keeps_its_stories_whole(tmp_path):
     assert kept["part"].value_counts().to_dict() == {"train": 280, "test": 80, "valid": 40}
 
 
-def test_the_datasets_library_loads_every_format(tmp_path):
-    frame = posts().assign(
-        date="2020-03-25", label=lambda f: f["label"].map({"fake": "1", "real": "no: #"})
-    )
+@pytest.mark.parametrize("names", [("fake", "no: #"), ("-1", "1")])
+def test_the_datasets_library_loads_every_format(tmp_path, names):
+    frame = posts().replace({"fake": names[0], "real": names[1]}).assign(date="2020-03-25")
     frame.loc[0, "text"] = "NA"
     corpus = corpusprep.annotate(frame, tagger=corpusprep.TaggerSettings(embeddings=True))
     folders = [
@@ -157,7 +156,11 @@ def test_the_datasets_library_loads_every_format(tmp_path):
         name: corpus.loc[corpus["split"] == split, ["id", "label", "text"]].to_numpy().tolist()
         for name, split in zip(("train", "validation", "test"), SPLITS, strict=True)
     }
-    assert list(map(json.loads, output.splitlines())) == [expected] * 3
+    assert list(map(json.loads, output.splitlines())) == [
+        [True, expected],
+        [names[0] == "fake", expected],
+        [True, expected],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -168,15 +171,40 @@ def test_the_datasets_library_loads_every_format(tmp_path):
         ("@a@social.example said", "@user said"),
         ("<a href='x'>@<span>bram</span></a>", "@user"),
         ("Mail j.o+x@mail.example.co.uk.", "Mail EMAIL."),
-        ("see twitter.com/bram/status/1 or /u/bram", "see twitter.com/user/status/1 or /u/user"),
+        ("see twitter.com/bram/status/1 or /u/bram", "see twitter.com/user or /u/user"),
         ("(202) 555-0143, 202.555.0143, 1-800-555-0143", "PHONE, PHONE, PHONE"),
         ("+49 (30) 1234567 or 020 7946 0958; tel:2025550143", "PHONE or PHONE; tel:PHONE"),
+        ("t.me/s/bram, facebook.com/people/B-Okoro/1.", "t.me/user, facebook.com/user."),
+        ("_@bram_ @b-o.bsky.social b.o'koro@x.org", "_@user @user EMAIL"),
+        ("(202)-555-0143x12 202–555–0143/202-555-0144", "PHONE PHONE/PHONE"),
+        ("0044 20 7946 0958, Phone=2025550143,2025550144", "PHONE, Phone=PHONE,PHONE"),
+        ("+10 000 000 votes of 8000000000", None),
         ("On 2020-03-25, 1,234,567 of 7000000 paid $2000000000 at 10:30 @ 5%", None),
         ("01/02/2024, 03-25-2020 12:00, 1990-2000, 3.14159265358", None),
     ],
 )
 def test_masks(text, masked):
     assert mask_texts(pa.chunked_array([[text, None]])).to_pylist() == [masked or text, None]
+
+
+def test_a_lone_group_stays_whole_and_groups_of_one_label_give_files_of_both(tmp_path):
+    frame = posts(400).assign(group=["thread"] * 20 + [None] * 380)
+    kept, _ = read(corpusprep.export(frame, tmp_path / "lone"))
+    assert kept.dropna(subset="group")["part"].nunique() == 1
+    frame["group"] = frame["label"] + (frame.index % 3).astype(str)
+    kept, _ = read(corpusprep.export(frame, tmp_path / "pure"))
+    assert kept.groupby("part")["label"].nunique().tolist() == [2, 2, 2]
+    assert kept.groupby("group")["part"].nunique().max() == 1
+
+
+def test_a_frame_keeps_its_annotators_columns_and_bare_handles_are_one_text(tmp_path):
+    def echo(docs):
+        return pa.table({"id": docs["id"], "echo": docs["text"]})
+
+    frame = posts()
+    frame.loc[:9, "text"] = [f"@name{n}" for n in range(10)]
+    corpus = corpusprep.annotate(frame, emotion=False, annotators=[echo])
+    assert (read(corpusprep.export(corpus, tmp_path / "out"))[0]["echo"] == "@user").sum() == 1
 
 
 def test_nothing_of_the_users_is_replaced(tmp_path, capsys):

@@ -95,6 +95,8 @@ class GivenTable:
         if isinstance(self.given, pa.Table):
             return table
         result = table.to_pandas()
+        if self.source.label:  # so that the audit takes no part of it for a shortcut
+            result.attrs["label"] = self.source.label
         if self.is_file:
             return result
         frame, names = self.given, self.column_names()

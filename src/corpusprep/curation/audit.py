@@ -10,10 +10,11 @@ import pandas as pd
 import pycld2
 
 from corpusprep.annotation.steps import steps_giving
+from corpusprep.corpora.source import fold_case
 from corpusprep.curation import given
 from corpusprep.curation.documents import as_documents
 from corpusprep.curation.findings import list_findings
-from corpusprep.curation.learnt import ask_model
+from corpusprep.curation.probe import ask_model
 from corpusprep.curation.sample import sample_corpus, sample_frame
 from corpusprep.curation.shortcuts import find_shortcuts
 from corpusprep.support.files import write_json
@@ -75,7 +76,7 @@ def audit_corpus(corpus: given.Annotated, others: Mapping[str, given.Annotated])
         },
         "straddling_groups": groups.index[groups > 1].tolist(),
         "shared_with": {name: _shared(frame, other) for name, other in others.items()},
-        "shortcuts": find_shortcuts(labelled, _cue_columns(frame)),
+        "shortcuts": find_shortcuts(labelled, _cue_columns(frame, _label_setting(corpus))),
         **ask_model(labelled[labelled["junk_reason"].isna()]),
         "other_languages": _other_languages(said),
     }
@@ -94,9 +95,17 @@ def _curated_sample(corpus: given.Annotated) -> tuple[pd.DataFrame, int]:
     return given.curated(sample, given.written_provenance(corpus)), rows
 
 
-def _cue_columns(corpus: pd.DataFrame) -> pd.DataFrame:
+def _label_setting(corpus: given.Annotated) -> str:
+    if isinstance(corpus, pd.DataFrame):
+        return corpus.attrs.get("label", "")
+    return given.written_provenance(corpus).get("settings", {}).get("label") or ""
+
+
+def _cue_columns(corpus: pd.DataFrame, label_setting: str) -> pd.DataFrame:
     """All but our own, and the one that the label came from."""
     names = [name for name in corpus if name not in NO_CUES and not steps_giving([name])]
+    paths = tuple(f"{fold_case(path)}." for path in label_setting.split("|"))
+    names = [name for name in names if not any(p.startswith(f"{fold_case(name)}.") for p in paths)]
     labelled = corpus.dropna(subset="label")
     for name in set(names) & set(LABEL_ORIGINS):
         values = labelled[name].astype(str).fillna("")

@@ -1,5 +1,6 @@
 """Which splits an experiment asks for. The plan, before any job, and the fits both ask here."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -44,6 +45,7 @@ class CorpusSummary:
     rows: int  # labelled ones
     own_splits: bool
     groups: int  # 0 unless nearly every labelled row has one
+    pure_groups: int  # those of one label, in a corpus of several
     labels_by_split: dict[str, set[str]]  # rows without a split of their own come under ""
 
     @classmethod
@@ -57,10 +59,17 @@ class CorpusSummary:
                 by_split.setdefault(split if isinstance(split, str) else "", set()).add(label)
         rows = [g for label, g in zip(labels, groups, strict=True) if isinstance(label, str)]
         named = [group for group in rows if isinstance(group, str)]
+        pairs = {
+            (g, label)
+            for label, g in zip(labels, groups, strict=True)
+            if isinstance(g, str) and isinstance(label, str)
+        }
+        label_counts, several = Counter(g for g, _ in pairs), len({label for _, label in pairs}) > 1
         return cls(
             rows=len(rows),
             own_splits=any(isinstance(split, str) for split in own_splits),
             groups=len(set(named)) if len(named) >= (1 - UNGROUPED_SHARE) * len(rows) else 0,
+            pure_groups=sum(count == 1 for count in label_counts.values()) if several else 0,
             labels_by_split=by_split,
         )
 
@@ -70,7 +79,8 @@ class CorpusSummary:
 
     @property
     def few_groups(self) -> bool:
-        return 2 <= self.groups <= FEW_GROUPS
+        """Each can be a fold, unless most have one label, and must be dealt to get all."""
+        return 2 <= self.groups <= FEW_GROUPS and 2 * self.pure_groups <= self.groups
 
 
 def scheme(design: Design, tested: CorpusSummary) -> tuple[str, int]:

@@ -53,6 +53,12 @@ def summarize(docs: pd.DataFrame) -> CorpusSummary:
     return CorpusSummary.of(docs["label"].tolist(), own_splits.tolist(), docs["group"].tolist())
 
 
+def number_groups(codes: Codes) -> Codes:
+    """-1 is no group. A lone one that holds most of the rows says nothing, and counts as none."""
+    says_nothing = codes.max() == 0 and (codes == 0).mean() > LARGEST_STORY
+    return np.full_like(codes, -1) if says_nothing else codes
+
+
 def join_units(groups: Codes, stories: Codes, clusters: Codes) -> Codes:
     """A row's group, or its story if it has none (-1), joined with those of its duplicates."""
     size = len(groups)
@@ -74,10 +80,8 @@ def usable_stories(stories: Codes, clusters: Codes, labels: Codes) -> Codes:
 
 
 def _units(docs: pd.DataFrame, clusters: Codes) -> tuple[Codes, Codes]:
-    groups, labels = pd.factorize(docs["group"])[0], pd.factorize(docs["label"])[0]
-    if groups.max() < 1:  # one group says nothing
-        groups[:] = -1
-    elif summarize(docs).few_groups:
+    groups, labels = number_groups(pd.factorize(docs["group"])[0]), pd.factorize(docs["label"])[0]
+    if groups.max() > 0 and summarize(docs).few_groups:
         return groups, clusters
     labels[docs["junk_reason"].notna()] = -1
     stories = usable_stories(pd.factorize(docs["story_cluster"])[0], clusters, labels)

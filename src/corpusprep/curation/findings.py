@@ -1,7 +1,7 @@
 """The audit's findings in words, each with a remedy, the one that inflates a score most first."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 IMBALANCE = 0.6  # the majority's share above which accuracy flatters
@@ -21,10 +21,12 @@ class Finding:
     finding: str
     remedy: str
     inflation: float = 0.0  # roughly how much it could add to a score, from 0 to 1
+    unquoted: str = ""  # the finding without words from the texts, for a card that is shared
 
 
 def list_findings(audit: dict[str, Any]) -> list[Finding]:
     found = [*_shortcuts(audit), *_leaks(audit), *_contents(audit)]
+    found = [replace(one, unquoted=one.unquoted or one.finding) for one in found]
     return sorted(found, key=lambda finding: -finding.inflation)
 
 
@@ -33,16 +35,18 @@ def _shortcuts(audit: dict[str, Any]) -> Iterator[Finding]:
     for cue in audit["shortcuts"]["cues"]:
         if cue["flagged"] and cue["kind"] not in kinds:
             kinds.add(cue["kind"])
+            against = f"against {majority:.1%} for the majority class"
+            score = f"alone scores {cue['accuracy']:.1%}, {against}."
             yield Finding(
-                f'Shortcut ({cue["kind"]}): "{cue["name"]}" alone scores {cue["accuracy"]:.1%}, '
-                f"against {majority:.1%} for the majority class.",
+                f'Shortcut ({cue["kind"]}): "{cue["name"]}" {score}',
                 SHORTCUT_REMEDIES[cue["kind"]],
                 cue["accuracy"] - majority,
+                f"Shortcut: one word or mark {score}" if cue["kind"] == "token" else "",
             )
     labels = audit["labels"]
     if (share := _majority(audit)) > IMBALANCE:
         finding = f'Always answering "{next(iter(labels))}" scores {share:.1%}.'
-        yield Finding(finding, "Read macro-F1, not accuracy.", share - 1 / len(labels))
+        yield Finding(finding, "Read macro-F1, not accuracy.")
 
 
 def _leaks(audit: dict[str, Any]) -> Iterator[Finding]:
@@ -68,9 +72,10 @@ def _leaks(audit: dict[str, Any]) -> Iterator[Finding]:
                 missed * count / size,
             )
     if sets := audit["boilerplate"]:
-        example = sets[0]["excerpt"][:70]
-        finding = f'Rows of repeated boilerplate: {_rows(sets):,}, such as "{example}".'
-        yield Finding(finding, f"{EXPORT} leave them out.", missed * _rows(sets) / rows)
+        counted = f"Rows of repeated boilerplate: {_rows(sets):,}"
+        finding = f'{counted}, such as "{sets[0]["excerpt"][:70]}".'
+        inflation = missed * _rows(sets) / rows
+        yield Finding(finding, f"{EXPORT} leave them out.", inflation, f"{counted}.")
     for kind in ("exact", "near"):
         if sets := audit[f"{kind}_duplicates"]:
             finding = f"Rows in sets of {kind} duplicates: {_rows(sets):,}."

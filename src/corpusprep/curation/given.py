@@ -11,7 +11,7 @@ from corpusprep.corpora.frames import GivenTable, as_strings
 from corpusprep.corpora.source import ROLES
 from corpusprep.corpora.store import read_provenance
 from corpusprep.curation.curate import with_curation
-from corpusprep.curation.documents import CURATED
+from corpusprep.curation.documents import CURATED, number_groups
 from corpusprep.curation.repeats import find_repeats, text_column
 from corpusprep.curation.splits import hashed_split, hashed_splits
 from corpusprep.support.errors import InputError, say
@@ -31,6 +31,8 @@ def is_annotated(corpus: Annotated) -> bool:
 
 
 def check_annotated(corpus: Annotated) -> None:
+    if isinstance(corpus, Path) and not corpus.exists():
+        raise InputError(f"{corpus} does not exist. Give the output of `corpusprep annotate`.")
     if not is_annotated(corpus):
         raise InputError(
             f"{corpus} is not an annotated corpus. Make one with "
@@ -121,5 +123,6 @@ def _is_stale(corpus: pd.DataFrame, own_splits: bool) -> bool:
     # The first fold leaves out only rows that have duplicates.
     placed = usable["split"].notna() | usable["cv_fold"].notna()
     alone = ~corpus["duplicate_cluster"].duplicated(keep=False) & corpus["duplicate_of"].isna()
-    folds = usable["cv_fold"][placed].fillna(-1).groupby(usable["group"]).nunique()
+    groups = pd.Series(number_groups(pd.factorize(corpus["group"])[0]), corpus.index)
+    folds = usable["cv_fold"][placed].fillna(-1).groupby(groups[groups >= 0]).nunique()
     return not own_splits and bool((~placed & alone[usable.index]).any() or (folds > 1).any())

@@ -10,16 +10,21 @@ import pyarrow as pa
 MANY_REPEATS = 5
 # Where more rows than this repeat, repetition is the nature of the corpus and not a fault in it.
 MAX_REPEATED_SHARE = 0.25
+LEAST_TITLES = 3  # a chain letter may have two
 LONGEST_NOTICE = 1_000  # characters
 # What a site or a platform says in place of a text.
 NOTICE = re.compile(
-    r"^(?:\w+ ){0,3}(?:not found|access denied|forbidden)\b|\berror 40[34]\b|^40[34]\b"
-    r"|\b(?:account|article|content|page|post|site|tweet|video) (?:\w+ ){0,5}?"
-    r"(?:not (?:be )?found|not available|unavailable|no longer available|offline|removed|deleted)\b"
-    r"|an error (?:has )?occurred|try again later|javascript|(?:use|uses|accept|enable) cookies"
-    r"|(?:your|older|supported) browser|not a robot|captcha|all rights reserved|need help contact"
-    r"|subscribe (?:to|now|for)|our newsletter|(?:sign|log) ?in (?:to|now|or)|please (?:sign|log)"
-    r"|^(?:deleted|removed)$"
+    r"^(?:(?:error|40[34]|page|file) )*(?:not found|access denied|forbidden|deleted|removed)"
+    r"(?: error| 40[34])*$|\berror 40[34]\b|\bpage not found\b"
+    r"|^40[34] (?:error|not found|forbidden)|(?:^|sorry |oops )(?:this |that |the )?"
+    r"(?:account|article|content|page|post|site|tweet|video)"
+    r"(?: you (?:requested|are looking for|were looking for))?(?: is| was| has been| could| can)?"
+    r" (?:not (?:be )?found|not available|unavailable|no longer available|offline|removed|deleted)"
+    r"(?:$| (?:contact|please|tags|try|in your|by (?:the|its) (?:author|user|owner)))"
+    r"|an error (?:has )?occurred|(?:enable|requires) javascript|javascript (?:is|must)"
+    r"|(?:use|uses|accept|enable) cookies|(?:your|older|supported) browser|not a robot"
+    r"|all rights reserved|need help contact|(?:subscribe|sign in|log in) to (?:continue|read|view)"
+    r"|(?:to|for) our newsletter"
 )
 
 
@@ -45,7 +50,7 @@ def find_boilerplate(bodies: pd.DataFrame, keys: pa.ChunkedArray) -> "pd.Series[
         .agg(row=("index", "first"), titles=("title", "nunique"))
     )
     is_notice = np.array([_is_notice(keys[row].as_py()) for row in sets["row"]], bool)
-    return bodies["body"].isin(sets.index[(sets["titles"] > 1) | is_notice])
+    return bodies["body"].isin(sets.index[(sets["titles"] >= LEAST_TITLES) | is_notice])
 
 
 def is_much_repeated(values: "pd.Series[int]", among: "pd.Series[bool]") -> "pd.Series[bool]":

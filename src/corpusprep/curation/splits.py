@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from corpusprep.curation.dealing import Mask, deal, largest_share, positions
 from corpusprep.curation.design import CV_FOLDS, Design, scheme
-from corpusprep.curation.documents import summarize, usable_stories
+from corpusprep.curation.documents import number_groups, summarize, usable_stories
 from corpusprep.curation.junk import is_much_repeated
 from corpusprep.support.batching import Rows
 from corpusprep.support.errors import InputError
@@ -20,6 +20,7 @@ PUBLISHED_TEST_SHARE = 0.25
 VALID_SHARE = 0.15
 LARGEST_VALID_GROUP = 0.25  # of the training rows; a larger group is missed in training
 LARGEST_TESTED_ALONE = 0.05  # with a larger unit, one test split would tell of little else
+LEAST_FOLDS = 3
 HISTORY_PARTS = 5
 TRAIN, VALID, TEST = range(3)  # their places in SPLITS
 
@@ -60,10 +61,10 @@ def whole_unit_splits(rows: pd.DataFrame, kept: Mask) -> NDArray[np.int8]:
     `rows` has the numbers `label`, `group`, `story`, `cluster` and the corpus's `split`, which
     stands as far as it can.
     """
-    groups, clusters = rows["group"].to_numpy(), rows["cluster"].to_numpy()
+    groups, clusters = number_groups(rows["group"].to_numpy()), rows["cluster"].to_numpy()
     labels, splits = np.where(kept, rows["label"], -1), rows["split"].to_numpy(np.int8, copy=True)
     stories = usable_stories(rows["story"].to_numpy(), clusters, labels)
-    units = np.where(groups >= 0, groups + len(rows), stories) if groups.max() > 0 else stories
+    units = np.where(groups >= 0, groups + len(rows), stories)
     docs = pd.DataFrame({"unit": units, "label": labels}, copy=False)
     if (labels < 0).all() and largest_share(docs, kept, "unit"):  # a hash would make them uneven
         tenths = deal(docs, kept, "unit", 10)
@@ -75,10 +76,19 @@ def whole_unit_splits(rows: pd.DataFrame, kept: Mask) -> NDArray[np.int8]:
     np.minimum.at(earliest, units[placed], splits[placed])
     splits = np.where(earliest > TEST, TRAIN, earliest).astype(np.int8)[units]
     if VALID not in splits[kept]:  # validation had been a share of a few large units
-        sizes = pd.Series(units[kept & (splits == TRAIN)]).value_counts()
-        if len(sizes) > 1:
-            splits[units == sizes.index[-1]] = VALID
+        splits[np.isin(units, _spare_units(docs[kept & (splits == TRAIN)]))] = VALID
     return splits
+
+
+def _spare_units(training: pd.DataFrame) -> list[int]:
+    """The smallest that together have each label, as far as training keeps every label too."""
+    labels = training.groupby("unit")["label"].agg(set)
+    spare: list[int] = []
+    for unit in training["unit"].value_counts(ascending=True).index:
+        is_needed = not labels[unit] <= set().union(*labels[spare])
+        if is_needed and labels[unit] <= set().union(*labels.drop([*spare, unit])):
+            spare.append(unit)
+    return spare
 
 
 def history_parts(docs: pd.DataFrame, training: Rows) -> NDArray[np.int64]:
@@ -230,9 +240,14 @@ class _CorpusSplitter:
             return [self.clean & (docs["group"] == group).to_numpy() for group in groups]
         if self.name == self.design.target:  # its halves must not depend on its labels
             docs = docs.assign(label="")
-        parts = deal(docs, self.clean, "unit", CV_FOLDS if kind == "share" else count)
-        if kind == "share" and largest_share(docs, self.usable, "unit") > LARGEST_TESTED_ALONE:
-            count = CV_FOLDS
+        dealt = CV_FOLDS if kind == "share" else count
+        largest = largest_share(docs, self.usable, "unit")
+        if largest and not self.design.folds and self.name != self.design.target:
+            # Fewer folds, if each can then have every label.
+            fewest = docs[self.usable].groupby("label")["unit"].nunique().min()
+            dealt = min(dealt, fewest) if fewest >= LEAST_FOLDS else dealt
+            count = dealt if kind == "shares" or largest > LARGEST_TESTED_ALONE else count
+        parts = deal(docs, self.clean, "unit", dealt)
         scored = self.clean if self.name == self.design.target else self.usable
         return [parts == number for number in np.unique(parts[scored])[:count]]
 

@@ -19,6 +19,8 @@ LEAST_INSIDE, CLOSE_COSINE = 0.8, 0.5
 # corpus's topics, which it joins too, an event's texts have this mean cosine with each other.
 COARSE_RESOLUTION, LEAST_COHESION = 0.1, 0.03
 LARGEST_SHARE = 0.6
+# A community with less link weight for each text than this, and less cohesion, is a loose chain.
+LOOSE_WEIGHT, LOOSE_COHESION = 2.0, 0.06
 # These three bound the work for each text, so that time grows with the corpus and no faster.
 CHARACTERS = 2_000  # from its start
 WORDS_PER_TEXT = 40  # the weightiest
@@ -34,20 +36,21 @@ def story_clusters(keys: pa.ChunkedArray) -> Codes:
 
     fine = _communities(links)
     inside, total = _link_weights(links, fine)
-    stories = np.where((inside >= LEAST_INSIDE * total)[fine], fine, -1)
+    is_loose = total < LOOSE_WEIGHT * np.bincount(fine, minlength=count)
+    is_loose = (is_loose & (_cohesion(weights, fine) < LOOSE_COHESION))[fine]
+    stories = np.where((inside >= LEAST_INSIDE * total)[fine] & ~is_loose, fine, -1)
 
-    rest = stories < 0
+    rest = (stories < 0) & ~is_loose
     coarse = _communities(_only(links, rest[links.row] & rest[links.col]), COARSE_RESOLUTION)
     is_event = _stand_apart(links, coarse) & (_cohesion(weights, coarse) >= LEAST_COHESION)
     stories = np.where(rest & is_event[coarse], count + coarse, stories)
 
-    rest = stories < 0
     if inside.sum() >= LEAST_INSIDE * total.sum():  # a corpus of events, some of which overlap
-        return np.where(rest, fine, stories)
+        stories = np.where((stories < 0) & ~is_loose, fine, stories)
     close_links = _only(links, links.data >= CLOSE_COSINE)
     close = _communities(close_links)
     last = np.where(_stand_apart(close_links, close)[close], close, count + np.arange(count))
-    return np.where(rest, 2 * count + last, stories)
+    return np.where(stories < 0, 2 * count + last, stories)
 
 
 def _communities(links: coo_matrix, resolution: float = 1.0) -> Codes:

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -53,11 +54,10 @@ def export_corpus(
     remove_partials(output)
 
     provenance = given.written_provenance(corpus)
-    read, names, own_splits = _open(corpus, provenance)
-    columns = _exported_columns(names, keep)
+    opened = _open(corpus, provenance)
+    read, own_splits, columns = opened.read, opened.own_splits, _exported_columns(opened, keep)
     stories = provenance.get("settings", {}).get("stories", True) and not own_splits
-    is_curated = set(CURATED) <= set(names[: names.index("duplicate_of")])
-    selected, has_stories = select_rows(read, is_curated, own_splits, stories)
+    selected, has_stories = select_rows(read, set(CURATED) <= set(opened.ours), own_splits, stories)
 
     name = corpus.stem if isinstance(corpus, Path) else output.name
     contents = Contents(name, to, mask, own_splits, has_stories, provenance)
@@ -72,7 +72,7 @@ def export_corpus(
         write_csv(_removed(read, selected), folder / "removed.csv", "utf-8-sig")
         counts = np.bincount(selected["reason"] + 1, minlength=len(REASONS) + 1)[1:].tolist()
         contents.removed = {why: n for why, n in zip(REASONS, counts, strict=True) if n}
-        card = write_card(contents, [found["finding"] for found in audited.result()["ranked"]])
+        card = write_card(contents, audited.result())
         (folder / "README.md").write_text(card, "utf-8")
     return contents
 
@@ -90,26 +90,38 @@ def check_replaceable(output: Path) -> None:
         )
 
 
-def _open(corpus: given.Annotated, provenance: dict) -> tuple[Reader, list[str], bool]:
-    """Return a reader, the columns' names, and whether the splits are the corpus's own.
+@dataclass(frozen=True)
+class _OpenCorpus:
+    read: Reader
+    ours: list[str]  # the roles and the annotations
+    carried: list[str]  # they came with the input, and may hold anything about anyone
+    own_splits: bool
 
-    A file as we wrote it streams, unless it is in format 1 and has labels.
-    """
+
+def _open(corpus: given.Annotated, provenance: dict) -> _OpenCorpus:
+    """A file as we wrote it streams, unless it is in format 1 and has labels."""
     if isinstance(corpus, Path) and provenance:
-        read = partial(read_tables, corpus)
+        read, names = partial(read_tables, corpus), pq.read_schema(corpus).names
         if provenance["format_version"] > 1 or _is_empty(read, "label"):
-            return read, pq.read_schema(corpus).names, provenance["own_splits"]
-    frame = given.curated(given.as_frame(corpus), provenance, stories_without_labels=True)
-    ours = [name for name in frame if name in (*ROLES, "text") or steps_giving([name])]
-    ours.sort(key=lambda name: name == "duplicate_of")
-    names = [*ours, *frame.columns.drop(ours)]
+            last = names.index("duplicate_of") + 1
+            return _OpenCorpus(read, names[:last], names[last:], provenance["own_splits"])
+    original = given.as_frame(corpus)
+    frame = given.curated(original, provenance, stories_without_labels=True)
+    # A user's annotators' columns are known only by their place, before `duplicate_of`.
+    before = (
+        list(original.columns)[: list(original.columns).index("duplicate_of")]
+        if "duplicate_of" in original
+        else []
+    )
+    ours = [name for name in frame if name in (*ROLES, "text", *before) or steps_giving([name])]
 
     def read_frame(columns: Sequence[str]) -> Iterator[pa.Table]:
         for start in range(0, len(frame), BATCH_ROWS):
             rows = frame.iloc[start : start + BATCH_ROWS]
             yield pa.table({name: _column(rows[name]) for name in columns})
 
-    return read_frame, names, bool(frame["own_split"].all())
+    carried = list(frame.columns.drop(ours))
+    return _OpenCorpus(read_frame, ours, carried, bool(frame["own_split"].all()))
 
 
 def _column(values: pd.Series) -> pa.Array:
@@ -117,13 +129,16 @@ def _column(values: pd.Series) -> pa.Array:
     return pa.array(values, pa.list_(pa.float32())) if is_vectors else as_arrow(values)
 
 
-def _exported_columns(names: list[str], keep: Sequence[str]) -> list[str]:
-    """Those after `duplicate_of` came with the input, and may hold anything about anyone."""
+def _exported_columns(corpus: _OpenCorpus, keep: Sequence[str]) -> list[str]:
+    """Speaker history stays out too: it holds the labels of rows that are no longer in training."""
+    names = [*corpus.ours, *corpus.carried]
     by_spelling = {fold_case(name): name for name in names}
     for name in keep:
         if fold_case(name) not in by_spelling:
             raise InputError(f"There is no column {name!r} to keep. {list_choices(name, names)}")
-    ours = [name for name in names[: names.index("duplicate_of")] if name not in LEFT_OUT]
+    ours = [
+        name for name in corpus.ours if name not in LEFT_OUT and not name.startswith("history_")
+    ]
     return list(dict.fromkeys([*ours, *(by_spelling[fold_case(name)] for name in keep)]))
 
 
@@ -143,6 +158,9 @@ def _counted(tables: Iterator[pa.Table], contents: Contents, split: str) -> Iter
     counts = contents.labels[split] = Counter()
     for table in tables:
         contents.schema = table.schema
+        contents.has_padded_ids |= bool(
+            pc.any(pc.match_substring_regex(table["id"], r"^0\d+$")).as_py()
+        )
         if len(table):
             counts.update(
                 table["label"].to_pylist() if "label" in table.column_names else {None: len(table)}

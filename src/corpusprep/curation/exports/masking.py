@@ -7,25 +7,28 @@ from corpusprep.annotation.markup import visible_text
 from corpusprep.corpora.source import fold_case
 
 # In order, as patterns for RE2, which has no look-behind: group 1 is what stands before.
-START = r"(^|[^\pL\pN_])"
-NUMBER_START = r"(^|[^\pL\pN_$€£/=.,-]|[^\pN][.,-])"
+NUMBER_START = r"(^|[^\pL\pN_$€£/.,-]|[^\pN/][.,/-]|PHONE[.,/-])"
+GAP = r"[ .\p{Pd}]"
 PHONE = (
-    r"\+\d(?:[ .()-]{0,2}\d){7,14}"  # +44 20 7946 0958
-    r"|(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"  # (202) 555-0143
+    r"(?:\+|00)[1-9](?:[ .()\p{Pd}]{0,2}\d){8,14}"  # +44 20 7946 0958
+    rf"|(?:1{GAP})?(?:\(\d{{3}}\){GAP}?|\d{{3}}{GAP})\d{{3}}{GAP}\d{{4}}"  # (202) 555-0143
     r"|\(?0[1-9]\d{0,3}\)?[ /-]?\d{3,4}[ -]?\d{3,4}"  # 020 7946 0958
-    r"|0[1-9](?:[ .]\d\d){4}|1?[2-9]\d{9}"  # 01 23 45 67 89, and 2025550143
+    r"|0[1-9](?:[ .]\d\d){4}"  # 01 23 45 67 89
+    r"|[6-9]\d{4}[ -]\d{5}|1?[2-9]\d\d[1-9]\d{6}"  # 98765 43210, and 2025550143
+)
+PROFILES = (
+    r"(?:twitter|x|instagram|facebook|tiktok|linkedin)\.com|reddit\.com/u(?:ser)?|(?:t|wa)\.me"
 )
 MASKS = (
-    (START + r"@\w[\w.]*@[\w-]+(?:\.[\w-]+)+", r"\1@user"),  # Mastodon's @name@server
-    (r"[\pL\pN_%+-][\pL\pN_.%+-]*@[\pL\pN-]+(?:\.[\pL\pN-]+)*\.\pL{2,}", "EMAIL"),
-    (r"(^|[^\pL\pN_]|\b[RM]T)[@＠][\pL\pN_](?:[\pL\pN_.]*[\pL\pN_])?", r"\1@user"),
-    (
-        r"(?i)(\b(?:twitter|x|instagram|facebook)\.com/|\bt\.me/|(?:^|[^\w])/?u/)[\w.-]+(/|\b)",
-        r"\1user\2",
-    ),
-    (NUMBER_START + rf"(?:{PHONE})\b", r"\1PHONE"),
+    (rf"(?i)(\b(?:{PROFILES}))/[^\s)>\"]*[^\s)>\".,;:!?]", r"\1/user"),
+    (r"(^|[^\pL\pN_])@\w[\w.]*@[\w-]+(?:\.[\w-]+)+", r"\1@user"),  # Mastodon's @name@server
+    (r"[\pL\pN_%+-][\pL\pN_.%+'-]*@[\pL\pN-]+(?:\.[\pL\pN-]+)*\.\pL{2,}", "EMAIL"),
+    (r"(^|[^\pL\pN]|\b[RM]T)[@＠][\pL\pN_](?:[\pL\pN_.-]*[\pL\pN_])?", r"\1@user"),
+    (r"@user(?:@[\pL\pN_]+)+", "@user @user"),  # the first took the character before the second
+    (r"((?:^|[^\w/])/?u/)[\w-]+", r"\1user"),
+    *[(NUMBER_START + rf"(?:{PHONE})(?:\b|x\d+)", r"\1PHONE")] * 2,  # for two in a row
 )
-MAY_NEED_MASKS = r"(?i)[@＠]|\d[ .()/-]{0,2}\d\d|u/|\.(?:com|me)/"
+MAY_NEED_MASKS = r"(?i)[@＠]|\d[ .()/\p{Pd}]{0,2}\d\d|u/|\.(?:com|me)/"
 
 
 def mask_texts(texts: pa.ChunkedArray) -> pa.Array:
@@ -35,8 +38,6 @@ def mask_texts(texts: pa.ChunkedArray) -> pa.Array:
     masked = seen.filter(suspect)
     for pattern, replacement in MASKS:
         masked = pc.replace_substring_regex(masked, pattern, replacement)
-    # A handle that stood right behind another had lost the character before it.
-    masked = pc.replace_substring_regex(masked, r"@user(?:@[\pL\pN_]+)+", "@user @user")
     return pc.replace_with_mask(seen, suspect, masked)
 
 

@@ -11,7 +11,7 @@ from corpusprep.curation.dealing import deal
 MAX_ROWS, MAX_CHARACTERS, FOLDS = 20_000, 2_000, 5
 LEAST_ROWS = 40
 SURE = 0.8  # the probability of another label that makes a row's own doubtful
-LEAST_SKILL = 0.1  # in accuracy above the majority class; a weaker model's doubts mean nothing
+LEAST_SKILL = 0.1  # in mean recall above chance; a weaker model's doubts mean nothing
 
 
 def ask_model(docs: pd.DataFrame) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def ask_model(docs: pd.DataFrame) -> dict[str, Any]:
     scores = [float(f1_score(labels, p.argmax(axis=1), average="macro")) for p in (known, new)]
 
     guesses, sureness = known.argmax(axis=1), known.max(axis=1)
-    skill = (guesses == labels).mean() - np.bincount(labels).max() / len(labels)
+    skill = (np.bincount(labels, guesses == labels) / np.bincount(labels)).mean() - 1 / len(names)
     doubtful = np.flatnonzero((guesses != labels) & (sureness >= SURE) & (skill >= LEAST_SKILL))
     errors = docs[["id", "label"]].assign(predicted=names[guesses], probability=sureness.round(3))
     return {
