@@ -15,6 +15,7 @@ def main():
     print_header("Corpus", "Texts", "That differ from TextBlob", "Equal")
     for name in samples.CORPORA:
         posts = corpusprep.annotate(samples.corpus(data, name), emotion=False)
+        posts = posts.dropna(subset="polarity")
         theirs = [TextBlob(clean(visible(text))).sentiment for text in posts["text"]]
         equal = (np.abs(posts[["polarity", "subjectivity"]].to_numpy() - theirs) < 1e-12).all(1)
         print_row(name, f"{len(posts):,}", (~equal).sum(), f"{equal.mean():.3%}")

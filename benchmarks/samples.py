@@ -49,7 +49,9 @@ def short_texts(data):
     if not data:
         return _distinct([_recombined(101_000, 3)])[:100_000]
     frames = [corpus(data, name) for name in ("pheme", "covid", "liar")]
-    return _distinct([*frames, read_sources(data / "emotion")])[:100_000]
+    rows = read_sources(data / "emotion", data / "unlabelled")
+    no_tweets = rows[~rows["source"].isin(["covidemo", "crowdflower", "plain_headlines"])]
+    return _distinct([*frames, no_tweets])[:100_000]
 
 
 def spliced(texts, count, seed=0):

@@ -1,4 +1,4 @@
-"""Tweets a second from strings to probabilities, on a random model of the shipped tagger's size."""
+"""Tweets a second through the whole tagging step, on a random model of our size."""
 
 import argparse
 import statistics
@@ -8,6 +8,7 @@ from functools import partial
 import torch
 import transformers
 
+from benchmarks.tagging_step import step_rate
 from benchmarks.timing import print_header, print_row, ratio, seconds
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.emotion.tagger import Tagger
@@ -33,7 +34,7 @@ def main():
         )
 
     def ours():
-        return len(tweets) / seconds(partial(tagger.probabilities, tweets))
+        return step_rate(tagger, tweets)
 
     def theirs():
         runs = (partial(pipeline, few, batch_size=size, top_k=None) for size in BATCH_SIZES)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from hypothesis import settings
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from synthetic import WORDS
 
 import corpusprep as api
@@ -25,6 +26,7 @@ from corpusprep.features.texts import Texts
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "corpusprep"]
+ENGLISH = sorted(word for word in ENGLISH_STOP_WORDS if len(word) > 3)
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
@@ -78,6 +80,11 @@ def posts(count=120, seed=0, words=WORDS[2:60]):
             "label": np.array(["fake", "real"])[labels],
         }
     )
+
+
+def english_posts(count=120, seed=0):
+    """As `posts`, whose invented words the tagger often takes for another language."""
+    return posts(count, seed, ENGLISH)
 
 
 def documents(source, target=None):

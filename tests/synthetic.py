@@ -33,11 +33,11 @@ SIZES = {
 }
 SHIPPED_SIZE = {
     "hidden_size": 384,
-    "num_hidden_layers": 4,
+    "num_hidden_layers": 3,
     "num_attention_heads": 12,
     "intermediate_size": 1536,
     "max_position_embeddings": 512,
-    "corpusprep": {"window": 64},
+    "corpusprep": {"window": 64, "plain_words": True},
 }
 
 

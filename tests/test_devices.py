@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import pyarrow as pa
 import pytest
 import torch
 from helpers import pretend_command
@@ -127,5 +128,5 @@ def test_a_text_that_overflows_half_precision_is_tagged_again_in_full(
     monkeypatch.setitem(classifier.PRECISIONS, "cpu", "float16")
     halved = Tagger(TaggerSettings(str(folder)), "cpu")
     assert halved.identity["precision"] == "float16"
-    assert np.isnan(halved.runtime._run_all(halved.windows(lines)[0])[0][1]).all()
+    assert np.isnan(halved.runtime._run_all(halved._cut(pa.array(lines))[0])[0][1]).all()
     np.testing.assert_allclose(halved.probabilities(lines), exact, atol=0.01)

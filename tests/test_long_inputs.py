@@ -21,11 +21,11 @@ import corpusprep
 from corpusprep.annotation import sentiment
 from corpusprep.annotation.markup import visible
 from corpusprep.annotation.normalize import LINK, normalize_text
-from corpusprep.annotation.tagger_input import tagger_input
 from corpusprep.corpora.source import fold_case
 from corpusprep.corpora.tables import workbook
 from corpusprep.curation.exports.masking import mask_texts
 from corpusprep.curation.repeats import find_repeats
+from corpusprep.emotion.plain_words import plain_words
 from corpusprep.support.errors import InputError
 from corpusprep.support.nfkc import nfkc
 
@@ -131,7 +131,12 @@ def test_any_long_repeat(seed):
     "unit", ["<a ", '<a b="', "<!--", "<![", "<script>", "<b>", " a=b", "\\", "C:\\ ", "#aB", "😡"]
 )
 def test_long_and_broken_markup(unit):
-    in_time(lambda: tagger_input([f"<p>\\n<a{unit * 200_000}"]))
+    in_time(lambda: plain_words(visible(f"<p>\\n<a{unit * 200_000}")))
+
+
+@pytest.mark.parametrize("unit", [":)", "a:)a", "<3", "#", "#1", "@a", "a.", "a-", "1", "\ufe0f"])
+def test_long_runs_of_faces_and_tags(unit):
+    in_time(lambda: plain_words(f"#{unit * 200_000}x"))
 
 
 def test_mojibake_that_comes_off_one_layer_at_a_time():

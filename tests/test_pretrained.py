@@ -58,7 +58,7 @@ def rewrite_weights(folder, change):
 
 
 def tag(model, lines=("baba dede", "gigi")):
-    return Tagger(TaggerSettings(str(model)), "cpu").probabilities(list(lines))
+    return Tagger(TaggerSettings(str(model)), "cpu").probabilities(list(lines))[:, :8]
 
 
 def states(model, cache=None, **settings):

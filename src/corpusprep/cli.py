@@ -61,8 +61,7 @@ def _annotate(args: argparse.Namespace) -> None:
     settings = {name: value for name, value in given.items() if value is not None}
     tagger = TaggerSettings(**settings, labels=dict(args.tagger_label))
     steps = list_steps(not args.no_emotion, args.annotator)
-    rows = annotate_file(_source(args), args.output, steps, tagger, args.device)
-    print(f"Wrote {rows:,} annotated rows to {args.output}")
+    print(annotate_file(_source(args), args.output, steps, tagger, args.device))
 
 
 def _run(args: argparse.Namespace) -> int:

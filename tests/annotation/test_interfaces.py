@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from filelock import FileLock
-from helpers import ROOT, corpusprep, posts
+from helpers import ROOT, corpusprep, english_posts, posts
 
 import corpusprep as api
 from corpusprep.annotation import annotators, local
@@ -165,11 +165,12 @@ def test_an_interrupted_run_keeps_its_tags_through_a_change_to_the_input(
     tmp_path, monkeypatch, caplog
 ):
     arguments = [tmp_path / "in.csv", "-o", tmp_path / "out.csv"]
-    posts(20).to_csv(tmp_path / "in.csv", index=False)
+    english_posts(20).to_csv(tmp_path / "in.csv", index=False)
     with monkeypatch.context() as patch:
         patch.setattr(local, "write_corpus", Mock(side_effect=KeyboardInterrupt))
         assert annotate(*arguments) == 130
-    pd.concat([posts(20), posts(3, seed=1)]).to_csv(tmp_path / "in.csv", index=False)
+    grown = pd.concat([english_posts(20), english_posts(3, seed=1)])
+    grown.to_csv(tmp_path / "in.csv", index=False)
     with caplog.at_level("INFO"):
         assert annotate(*arguments) == 0
     assert "Tagged 3 new texts for 23 rows" in caplog.text
@@ -214,10 +215,10 @@ def test_onto_its_own_output_it_tags_only_what_is_new(tmp_path, caplog, options)
             assert annotate(tmp_path / "in.csv", "-o", tmp_path / output, *options, *more) == 0
         return int(caplog.text.split("Tagged ")[1].split()[0])
 
-    first = posts(20)
+    first = english_posts(20)
     first.loc[5, "text"] = " "
-    grown = pd.concat([posts(3, seed=1), first])
-    assert [tagged(first, "a.parquet"), tagged(grown, "a.parquet")] == [19, 3]
-    assert tagged(grown, "b.parquet") == 22
+    grown = pd.concat([english_posts(3, seed=1), first])
+    assert [tagged(first, "a.parquet"), tagged(grown, "a.parquet")] == [20, 4]
+    assert tagged(grown, "b.parquet") == 23
     pd.testing.assert_frame_equal(*(pd.read_parquet(tmp_path / f"{n}.parquet") for n in "ab"))
-    assert tagged(grown, "a.parquet", "--max-tokens", 8) == 22
+    assert tagged(grown, "a.parquet", "--max-tokens", 8) == 23

@@ -10,9 +10,6 @@ import corpusprep
 from corpusprep.annotation import emotions
 from corpusprep.annotation.markup import visible, visible_text
 from corpusprep.annotation.normalize import normalize_text
-from corpusprep.annotation.tagger_input import tagger_input
-from corpusprep.cli import main
-from corpusprep.corpora.store import read_provenance, read_tables, write_tables
 from corpusprep.emotion.labels import EMOTION_COLUMNS
 from corpusprep.emotion.tagger import Tagger
 from corpusprep.features.texts import Texts
@@ -94,37 +91,15 @@ def test_mojibake():
 def test_emoji_and_hashtags_count_as_words_for_the_tagger():
     corpus = corpusprep.annotate(FILES / "emoji.csv", device="cpu")
     assert list(corpus["ekman"]) == ["anger", "sadness", "joy", "anger", "joy", "fear", "fear"]
-    texts = ["#BBCNews #covid a.org/#TopTen", "No🤦🏽\u200d♀️😡😡 🚗"]
-    assert tagger_input(texts) == ["BBC News #covid a.org/#TopTen", "No annoyed angry  🚗"]
 
 
-def test_texts_that_read_alike_are_tagged_once(caplog):
-    with caplog.at_level("INFO"):
-        corpus = corpusprep.annotate(FILES / "mojibake.json", device="cpu")
-    assert "Tagged 1 new texts for 3 rows" in caplog.text
+def test_texts_that_read_alike_get_the_same_emotions():
+    corpus = corpusprep.annotate(FILES / "mojibake.json", device="cpu")
     assert corpus["emotion_anger"].nunique() == 1
 
 
-def test_an_older_releases_tags_are_kept_only_for_plain_texts(tmp_path, caplog):
-    output = tmp_path / "out.parquet"
-
-    def tagged():
-        caplog.clear()
-        with caplog.at_level("INFO"):
-            assert main(["annotate", str(FILES / "emoji.csv"), "-o", str(output)]) == 0
-        return int(caplog.text.split("Tagged ")[1].split()[0])
-
-    assert [tagged(), tagged()] == [7, 0]
-    provenance = read_provenance(output)
-    del provenance["tagger_input"]
-    write_tables(list(read_tables(output)), output, provenance)
-    assert tagged() == 6
-
-
-def test_a_corpus_is_known_as_the_taggers_whichever_release_tagged_it():
+def test_a_corpus_is_known_as_the_taggers():
     corpus, tagger = corpusprep.annotate(FILES / "emoji.csv", device="cpu"), Tagger(device="cpu")
-    emotions.check_tagged(corpus, tagger)
-    corpus[list(EMOTION_COLUMNS)] = tagger.probabilities(list(corpus["text"]))
     emotions.check_tagged(corpus, tagger)
     corpus[list(EMOTION_COLUMNS)] = np.float32(0.5)
     with pytest.raises(corpusprep.InputError, match="Another tagger"):

@@ -61,7 +61,13 @@ def sentiment(texts):
 
 def assert_as_textblob(texts):
     for text, ours in zip(texts, sentiment(texts), strict=True):
-        assert ours == pytest.approx(tuple(TextBlob(clean(text)).sentiment), abs=1e-12), text
+        theirs = tuple(TextBlob(clean(text)).sentiment)
+        if ours == (None, None):
+            language = score_sentiment(table([text]))["text_language"][0].as_py()
+            assert language != "en", text
+            assert language or theirs == (0, 0), text
+        else:
+            assert ours == pytest.approx(theirs, abs=1e-12), text
 
 
 @pytest.mark.parametrize(
@@ -151,7 +157,7 @@ def test_our_shortcuts_never_change_what_textblob_says(parts):
 
 
 def test_a_long_text_of_negations_alone_takes_no_quadratic_time():
-    assert sentiment(["no quiero " * 400_000 + "good"]) == [(0.7, pytest.approx(0.6))]
+    assert sentiment(["no water " * 400_000 + "good"]) == [(0.7, pytest.approx(0.6))]
 
 
 def test_every_word_that_textblob_knows_is_scored_as_it_does_among_marks():

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import posts
+from helpers import ENGLISH, posts
 from synthetic import texts
 
 import corpusprep
@@ -11,6 +11,7 @@ from corpusprep.cli import main
 from corpusprep.curation.audit import audit_corpus as audit
 
 LABELS = np.resize(["fake", "real"], 400)
+LINES = list(map(" ".join, np.random.default_rng(0).choice(ENGLISH, (400, 30))))
 
 
 def saved(frame, path):
@@ -23,7 +24,7 @@ def flagged(result):
 
 
 def test_a_clean_corpus_has_no_findings(tmp_path):
-    frame = pd.DataFrame({"text": texts(400, 30), "label": LABELS, "unit": range(400)})
+    frame = pd.DataFrame({"text": LINES, "label": LABELS, "unit": range(400)})
     assert audit(saved(frame, tmp_path / "a.parquet"), {})["findings"] == []
 
 
@@ -108,7 +109,7 @@ def test_other_languages_are_counted():
 
 
 def test_findings_are_ranked_have_remedies_and_spare_the_labels_origin(tmp_path):
-    frame = pd.DataFrame({"text": texts(400, 30), "subject": LABELS})
+    frame = pd.DataFrame({"text": LINES, "subject": LABELS})
     frame.loc[2, "text"] = frame["text"][0]
     for label in ("fake", "real"):
         frame[label == LABELS].to_csv(tmp_path / f"{label}.csv", index=False)

@@ -30,7 +30,7 @@ def fitted(request, docs, tiny_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     backbone = shutil.copytree(tiny_model(), folder / "backbone")
     settings = {**SETTINGS, "model": request.param, "backbone": str(backbone), "epochs": 30}
-    detector, fold, predicted = train(docs, **settings)
+    detector, fold, predicted = train(docs, seed=1, **settings)
     save(detector, folder / "detector")
     shutil.rmtree(backbone)
     return detector, folder / "detector", FRAME.iloc[fold.test], predicted

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import torch
 from helpers import ROOT, quick
@@ -12,9 +13,9 @@ import corpusprep
 from corpusprep import InputError, TaggerSettings
 from corpusprep.emotion.assemble import assemble, assembled
 from corpusprep.emotion.cache import TagCache
-from corpusprep.emotion.labels import EKMAN, PLUTCHIK
+from corpusprep.emotion.labels import EKMAN, PLUTCHIK, TAG_COLUMNS, TAGS
+from corpusprep.emotion.plain_words import plain_words
 from corpusprep.emotion.tagger import Tagger
-from corpusprep.emotion.windows import cut
 from corpusprep.support.batching import budget_batches
 from corpusprep.support.bundle import MINILM, TAGGER_WEIGHTS
 from corpusprep.support.hashing import text_keys
@@ -30,7 +31,29 @@ PLAIN_CASES = {
     "sadness": "Village mourns the tragic death of its beloved teacher",
     "surprise": "Wow, what a shock: nobody expected that!",
     "trust": "I trust her completely, she is honest and reliable",
+    "neutral": "The form has two pages.",
 }
+# Model-written, and not among the training texts.
+PLAIN_HEADLINES = [
+    "Council to review parking rules in March",
+    "Central bank leaves interest rate unchanged",
+    "Ministry publishes quarterly trade figures",
+    "Bus timetable changes on Monday",
+    "Senate committee schedules budget hearing",
+    "University appoints new head of chemistry",
+    "Retailer moves its head office to Leeds",
+    "Census forms to be mailed next week",
+]
+EMOTIONAL_HEADLINES = [
+    "Mother weeps at funeral of children killed in fire",
+    "Outrage as police beat unarmed teenager",
+    "Panic spreads as deadly virus reaches the capital",
+    "Fans rejoice after stunning cup triumph",
+    "Gunman kills twelve in school massacre",
+    "Senator slams 'disgraceful' lies of her rival",
+]
+SIGNS = {"😡😡😡": "anger", "😭😭😭": "sadness", "😨": "fear", "🤮🤮": "disgust", "😮": "surprise"}
+SIGNS |= {"😍": "joy", ":(": "sadness", ":-)": "joy", "#SoScared": "fear", "Monday 😡": "anger"}
 
 
 @pytest.fixture(scope="module")
@@ -38,16 +61,34 @@ def tagger():
     return Tagger(device="cpu")
 
 
-def test_plain_cases_get_their_emotion_and_a_neutral_text_none(tagger):
-    scores = tagger.probabilities([*PLAIN_CASES.values(), "The form has two pages."])
-    assert [PLUTCHIK[index] for index in scores[:-1].argmax(axis=1)] == list(PLAIN_CASES)
-    assert scores[-1].max() < 0.3
+def likeliest(tagger, lines):
+    return [TAGS[index] for index in tagger.probabilities(list(lines)).argmax(axis=1)]
+
+
+def test_plain_cases_get_their_emotion(tagger):
+    assert likeliest(tagger, PLAIN_CASES.values()) == list(PLAIN_CASES)
+
+
+def test_emoji_faces_and_hashtags_count_as_what_they_stand_for(tagger):
+    assert dict(zip(SIGNS, likeliest(tagger, SIGNS), strict=True)) == SIGNS
+
+
+def test_plain_headlines_are_neutral_and_others_are_not(tagger):
+    assert set(likeliest(tagger, PLAIN_HEADLINES)) == {"neutral"}
+    assert "neutral" not in likeliest(tagger, EMOTIONAL_HEADLINES)
+
+
+def test_links_and_handles_are_not_read(tagger):
+    bare, linked = tagger.probabilities(["It fell", "RT @happy: It fell https://joy.org/love"])
+    np.testing.assert_allclose(bare, linked, atol=1e-5)
 
 
 def test_int8_agrees_with_a_pipeline_on_the_same_weights(tagger):
     classify = pipeline("text-classification", str(assembled(MINILM)), top_k=None, dtype="float32")
-    answers = classify(STATEMENTS, batch_size=16)
-    exact = np.array([[s["score"] for s in sorted(a, key=lambda s: s["label"])] for a in answers])
+    answers = classify(list(map(plain_words, STATEMENTS)), batch_size=16)
+    exact = np.array(
+        [[s["score"] for s in sorted(a, key=lambda s: TAGS.index(s["label"]))] for a in answers]
+    )
     quick_scores = tagger.probabilities(STATEMENTS)
     assert np.abs(quick_scores - exact).mean() < 0.005
     assert (quick_scores.argmax(axis=1) == exact.argmax(axis=1)).mean() >= 0.97
@@ -66,17 +107,6 @@ def test_the_end_of_a_long_article_counts(tagger):
 
 
 @quick
-@given(st.integers(0, 2_000), st.integers(1, 100), st.integers(2, 8))
-def test_windows_keep_the_budget_and_span_the_text(length, size, count):
-    windows = cut(list(range(length)), size, count)
-    assert len(windows) <= count
-    assert all(len(window) <= size for window in windows)
-    read = {token for window in windows for token in window}
-    assert len(read) == min(length, size * count)
-    assert length == 0 or {0, length - 1} <= read
-
-
-@quick
 @given(st.lists(st.integers(0, 300), max_size=60), st.integers(1, 400))
 def test_batches_hold_each_row_once_within_the_budget(lengths, budget):
     batches = budget_batches(lengths, budget)
@@ -84,16 +114,19 @@ def test_batches_hold_each_row_once_within_the_budget(lengths, budget):
     assert all(len(b) == 1 or len(b) * max(lengths[i] for i in b) <= budget for b in batches)
 
 
-def test_each_distinct_text_is_tagged_once_across_batches_and_runs(tagger, tmp_path):
-    def tag(*batches):
-        cache = TagCache(tagger, tmp_path, text_keys([text for batch in batches for text in batch]))
-        return np.concatenate([cache.score(batch, int) for batch in batches]), cache.tagged
+def test_each_distinct_text_is_tagged_once_across_runs(tagger, tmp_path):
+    def tag(lines):
+        keys = text_keys(lines)
+        cache = TagCache(tagger, tmp_path, keys)
+        is_new = cache.new_rows()
+        tagged = sum(cache.add(keys[is_new], tagger.score([pa.array(lines).filter(is_new)])))
+        return cache.scores_of(slice(None)), tagged
 
-    first, tagged = tag(["a", "b", "a", " "], ["b", "c"])
-    assert tagged == 3
-    second, tagged = tag(["c", "new", "a"])
+    first, tagged = tag(["a", "b", "a", " ", "b", "c"])
+    assert tagged == 4
+    second, tagged = tag(["c", "new", "a", " "])
     assert tagged == 1
-    np.testing.assert_array_equal(second[[0, 2]], first[[5, 0]])
+    np.testing.assert_array_equal(second[[0, 2, 3]], first[[5, 0, 3]])
 
 
 def test_the_caches_version_names_these_scores(tagger, tmp_path):
@@ -102,17 +135,11 @@ def test_the_caches_version_names_these_scores(tagger, tmp_path):
     """
     lines = ["Isn't this GREAT? 😀 http://a.co/b @desk #so", " ".join(STATEMENTS)]
     expected = [
-        [0.01, 0.043, 0.008, 0.011, 0.816, 0.009, 0.165, 0.22],
-        [0.039, 0.07, 0.012, 0.194, 0.129, 0.044, 0.41, 0.052],
+        [0.008, 0.15, 0.003, 0.005, 0.799, 0.009, 0.08, 0.246, 0.008],
+        [0.053, 0.082, 0.014, 0.205, 0.14, 0.061, 0.402, 0.035, 0.163],
     ]
     np.testing.assert_allclose(tagger.probabilities(lines), expected, atol=0.01)
-    assert TagCache(tagger, tmp_path, text_keys([])).folder.name == "7a0464afbbf6d8e6"
-
-
-def test_a_text_that_was_cached_without_scores_is_tagged_again(tagger, tmp_path):
-    keys = text_keys(["a"])
-    TagCache(tagger, tmp_path, keys)._save(keys, np.full((1, 8), np.nan, np.float32))
-    assert np.isfinite(TagCache(tagger, tmp_path, keys).score(["a"], int)).all()
+    assert TagCache(tagger, tmp_path, text_keys([])).folder.name == "830ecb239d25b09c"
 
 
 def test_labels_follow_the_probabilities_and_a_blank_text_has_none():
@@ -121,6 +148,7 @@ def test_labels_follow_the_probabilities_and_a_blank_text_has_none():
     said, six = result[:40], [f"emotion_{emotion}" for emotion in EKMAN]
     assert ("emotion_" + said["plutchik"] == said[COLUMNS].idxmax(axis=1)).all()
     assert ("emotion_" + said["ekman"] == said[six].idxmax(axis=1)).all()
+    assert ("emotion_" + said["dominant_emotion"] == said[list(TAG_COLUMNS)].idxmax(axis=1)).all()
     assert (said["emotion_confidence"] == said[COLUMNS].max(axis=1)).all()
     assert {len(vector) for vector in said["emotion_embedding"]} == {384}
     assert result[40:].filter(regex="emotion|ekman|plutchik").isna().all(axis=None)
@@ -137,10 +165,10 @@ def test_any_classifier_gives_what_its_pipeline_gives(tmp_path, kind, independen
     for row in result[:6].itertuples():
         scores = {score["label"]: score["score"] for score in classify([row.text])[0]}
         anger = (max if independent else sum)([scores["Anger"], scores["annoyance"]])
-        assert (row.emotion_anger, row.emotion_joy) == pytest.approx(
-            (anger, scores["joy"]), abs=1e-4
-        )
-    assert result["ekman"].isin(["anger", "joy"]).all()
+        ours = (row.emotion_anger, row.emotion_joy, row.emotion_neutral)
+        assert ours == pytest.approx((anger, scores["joy"], scores["neutral"]), abs=1e-4)
+    assert result["ekman"].isna().tolist() == [False] * 6 + [True, False]
+    assert result["ekman"].dropna().isin(["anger", "joy"]).all()
     assert result[["plutchik", "emotion_trust"]].isna().all(axis=None)
 
 

@@ -4,6 +4,7 @@ import pytest
 from helpers import quick
 from hypothesis import given
 from hypothesis import strategies as st
+from simulated import random_labels, skilled, verdict_shares
 from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
 
 from corpusprep.detectors.variant import resolve
@@ -71,22 +72,20 @@ def test_holm():
     assert holm(np.array([0.04, 0.01, 0.03])) == pytest.approx([0.06, 0.03, 0.06])
 
 
-def test_validation_and_never_the_test_score_picks_the_primary_comparison():
-    runs = {
-        ("lstm", "none"): (0.5, 80),
-        ("lstm", "ekman"): (0.9, 120),
-        ("lstm", "plutchik"): (0.6, 0),
-    }
-    runs |= {("cnn", "none"): (0.4, 0), ("svm", "none"): (0.3, 40)}
+def compared(runs, seeds=(0, 1, 2)):
+    """Each run is its settings, its validation score and its count of wrong rows."""
     metrics, predicted = [], []
-    for (model, aux), (valid, errors) in runs.items():
-        columns = {
-            "experiment": "e",
-            **resolve({"train": "a", "model": model, "aux": aux}).columns(),
-        }
+    for settings, valid, errors in runs:
+        columns = {"experiment": "e", **resolve({"train": "a", **settings}).columns()}
         metrics.append({**columns, "valid_macro_f1": valid})
-        predicted.append(predictions(slice(0, errors)).assign(**columns))
-    table = compare_all(pd.concat(predicted, ignore_index=True), pd.DataFrame(metrics))
+        rows = predictions(slice(0, errors), seeds)
+        predicted.append(rows.assign(experiment="e", variant=columns["variant"]))
+    return compare_all(pd.concat(predicted, ignore_index=True), pd.DataFrame(metrics))
+
+
+def test_validation_and_never_the_test_score_picks_the_primary_comparison():
+    runs = [({}, 0.5, 80), ({"aux": "ekman"}, 0.9, 120), ({"aux": "plutchik"}, 0.6, 0)]
+    table = compared([*runs, ({"model": "cnn"}, 0.4, 0), ({"model": "svm"}, 0.3, 40)])
     assert table[["question", "treatment", "control", "primary"]].to_numpy().tolist() == [
         ["best vs baseline", "a-lstm-ekman-strict", "a-svm-strict", True],
         ["emotion vs single task", "a-lstm-ekman-strict", "a-lstm-strict", True],
@@ -94,6 +93,46 @@ def test_validation_and_never_the_test_score_picks_the_primary_comparison():
         ["plutchik vs ekman", "a-lstm-plutchik-strict", "a-lstm-ekman-strict", True],
     ]
     assert list(table["accuracy_gain"]) == pytest.approx([-0.2, -0.1, 0.2, 0.3])
+
+
+@pytest.mark.parametrize(
+    ("errors", "control_errors", "seeds", "expected"),
+    [
+        (40, 80, 3, ["better", ""]),
+        (80, 40, 3, ["worse", ""]),
+        (40, 41, 3, ["same", ""]),
+        (40, 43, 3, ["unclear", ""]),
+        (40, 80, 2, ["unclear", "too few seeds"]),
+        (196, 300, 3, ["unclear", "at chance"]),
+        (200, 200, 3, ["unclear", "at chance"]),
+    ],
+)
+def test_verdicts(errors, control_errors, seeds, expected):
+    table = compared([({"aux": "ekman"}, 0.5, errors), ({}, 0.5, control_errors)], range(seeds))
+    assert table[["verdict", "caveat"]].fillna("").to_numpy().tolist() == [expected]
+
+
+def test_one_seed_is_enough_where_seeds_do_not_matter():
+    runs = [({"model": "svm", "features": ["shares"]}, 0.5, 40), ({"model": "svm"}, 0.5, 80)]
+    assert compared(runs, [0])["verdict"].tolist() == ["better"]
+
+
+def test_the_best_is_no_control_and_meets_a_baseline_on_its_own_input():
+    runs = [({"input": "masked"}, 0.7, 0), ({"input": "masked", "aux": "shuffled"}, 0.9, 0)]
+    runs += [({"model": "svm"}, 0.8, 0), ({"model": "svm", "input": "masked"}, 0.6, 0)]
+    runs += [({"model": "majority"}, 0.65, 200)]
+    (best,) = compared(runs).itertuples()
+    assert best.treatment == "a-lstm-input=masked-strict"
+    assert best.control == "a-svm-input=masked-strict"
+
+
+@pytest.mark.parametrize("case", [(random_labels, 400, 0.1), (skilled, 400, 0, 0.04)])
+def test_no_effect_is_seldom_called_one(case):
+    assert verdict_shares(50, *case)[["better", "worse"]].sum() <= 0.08
+
+
+def test_a_planted_effect_is_found():
+    assert verdict_shares(15, skilled, 4_000, 0.03, 0.005)["better"] >= 0.8
 
 
 def test_source_validation_has_no_say_in_the_adversarys_weight():

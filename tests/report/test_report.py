@@ -86,23 +86,22 @@ def test_the_answers_come_from_the_results(demo):
     )
     assert f"Test macro-F1 {pick['macro_f1'].item():.3f}" in dict(best.details)["statements"]
     assert "Against shuffled labels" in emotion.summary
-    assert re.search(r"no adaptation: [a-z ]+, [+−]\d+\.\d \(.* to .*\)", adaptation.summary)
+    assert "Against cluster labels: not run." in emotion.summary
+    assert re.search(r"no adaptation: [a-z ()]+, [+−]\d+\.\d \(.* to .*\)", adaptation.summary)
 
 
-@pytest.mark.parametrize(
-    ("low", "high", "reading"),
-    [(0.01, 0.1, "better"), (-0.1, -0.01, "worse"), (0, 0.3, "no clear difference")],
-)
-def test_an_interval_that_touches_zero_is_no_clear_difference(low, high, reading):
-    skilled = {"treatment_beats_chance": True, "control_beats_chance": True}
-    assert verdict(SimpleNamespace(macro_f1_low=low, macro_f1_high=high, **skilled)) == reading
+def test_an_unclear_verdict_says_why_or_what_it_could_have_seen():
+    row = SimpleNamespace(verdict="unclear", caveat=None, macro_f1_detectable=0.042)
+    assert verdict(row) == "unclear (could show 4.2 points)"
+    row.caveat = "at chance"
+    assert verdict(row) == "unclear (at chance)"
 
 
 def test_on_noise_no_detector_is_called_better():
     noise = ROOT / "tests" / "cases" / "files" / "noise.csv"
     (row,) = corpusprep.evaluate(noise, model=["svm", "lstm"]).comparisons.itertuples()
     assert row.macro_f1_gain > 0.02  # by guessing the rare class more often
-    assert (row.treatment_beats_chance, verdict(row)) == (False, "no clear difference")
+    assert (row.treatment_beats_chance, verdict(row)) == (False, "unclear (at chance)")
 
 
 def test_the_papers_figure_stands_only_beside_what_it_can_be_compared_with():

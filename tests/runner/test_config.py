@@ -151,7 +151,7 @@ def test_init_proposes_the_columns_and_its_config_runs(tmp_path, capsys):
         "author",
     )
     assert (source.id, source.date) == ("", "")
-    assert "5 variants, 75 fits" in capsys.readouterr().err
+    assert "6 variants, 90 fits" in capsys.readouterr().err
     assert main(["init"]) == 2
 
 

@@ -10,7 +10,7 @@ import time
 import pandas as pd
 import pytest
 import yaml
-from helpers import COMMAND, ROOT, corpusprep, posts
+from helpers import COMMAND, ROOT, corpusprep, english_posts
 
 import corpusprep as api
 from corpusprep.runner.gpus import claim_card
@@ -60,7 +60,7 @@ def finished(tmp_path_factory):
     """A project that was killed while it ran, and then finished by the same command."""
     folder = tmp_path_factory.mktemp("project") / 'données "a"'
     folder.mkdir()
-    posts().to_csv(folder / "posts.csv", index=False)
+    english_posts().to_csv(folder / "posts.csv", index=False)
     (folder / "mine.py").write_text(PLUG_IN)
     (folder / "marks.py").write_text('DOT = "."')
     (folder / "config.yaml").write_text(yaml.safe_dump(CONFIG))
@@ -113,7 +113,7 @@ def test_a_live_run_is_respected_and_a_killed_one_is_finished(finished, project)
     assert re.search(r"Another run \(pid \d+ on .+\) is writing", refused)
     assert (project / "results/work/corpora/posts/records.parquet").stat().st_mtime_ns == before
     corpus = pd.read_parquet(project / "results/corpora/posts.parquet")
-    pd.testing.assert_frame_equal(corpus.drop(columns="n_dots"), api.annotate(posts()))
+    pd.testing.assert_frame_equal(corpus.drop(columns="n_dots"), api.annotate(english_posts()))
     assert set(corpus["n_dots"]) == {1}
     assert list(project.rglob("*.partial")) == []
     assert planned(project) == {}
@@ -139,7 +139,8 @@ def test_an_edit_to_a_steps_code_reruns_that_step_and_what_follows(project, tmp_
     assert set(planned(project, env=environment)) == {"report"}
     append(package / "annotation" / "sentiment.py", "EDITED = True\n")
     (project / "marks.py").write_text('DOT = "!"')
-    assert set(planned(project, env=environment)) == {"sentiment", "annotate_mine"} | AFTER_JOIN
+    edited = {"sentiment", "tag_emotions", "annotate_mine"}
+    assert set(planned(project, env=environment)) == edited | AFTER_JOIN | AFTER_FIT
 
     # An upgrade that changes no value reruns steps, and they find their tags and their fits.
     append(package / "support" / "errors.py", "EDITED = True\n")
@@ -171,7 +172,7 @@ def test_a_moved_project_is_current_by_itself_and_notices_each_change(project):
 
 
 def test_a_copy_made_halfway_through_a_change_is_finished_whatever_its_files_times(project):
-    posts(seed=1).to_csv(project / "posts.csv", index=False)
+    english_posts(seed=1).to_csv(project / "posts.csv", index=False)
     corpusprep("run", "--", "results/work/corpora/posts/records.parquet", cwd=project)
     for path in project.rglob("*"):
         os.utime(path, (1e9, 1e9))
@@ -182,7 +183,7 @@ def test_a_copy_made_halfway_through_a_change_is_finished_whatever_its_files_tim
 
 def test_what_leaves_the_config_leaves_the_scores_and_keeps_its_detectors(project):
     results = project / "results"
-    posts().to_parquet(results / "predictions" / "mine.parquet")
+    english_posts().to_parquet(results / "predictions" / "mine.parquet")
     fewer = {**CONFIG, "experiments": {"e": {**EXPERIMENT, "aux": "none"}}}
     (project / "config.yaml").write_text(yaml.safe_dump(fewer))
     (results / "audits" / "posts.json").unlink()
@@ -224,7 +225,7 @@ def test_a_new_seed_trains_only_what_is_new(project):
 
 
 def test_only_new_and_edited_rows_are_tagged_again(project):
-    frame = pd.concat([posts(2, seed=5), posts()], ignore_index=True)
+    frame = pd.concat([english_posts(2, seed=5), english_posts()], ignore_index=True)
     frame.loc[60, "text"] = "An edited row"
     frame.to_csv(project / "posts.csv", index=False)
     corpusprep("run", "--", "results/corpora/posts.parquet", cwd=project)
@@ -234,7 +235,7 @@ def test_only_new_and_edited_rows_are_tagged_again(project):
 
 
 def test_a_mistake_stops_the_run_before_any_job(tmp_path):
-    posts().to_csv(tmp_path / "posts.csv", index=False)
+    english_posts().to_csv(tmp_path / "posts.csv", index=False)
     (tmp_path / "config.yaml").write_text("corpora: {posts: {path: posts.csv, label: verdict}}")
     assert "no column 'verdict'" in corpusprep("run", cwd=tmp_path, status=2)
     assert list(tmp_path.rglob("*.parquet")) == []
@@ -254,7 +255,7 @@ def test_jobs_at_the_same_time_get_a_card_each(tmp_path, monkeypatch):
 def test_a_workstation_runs_one_job_on_each_card_at_once(tmp_path):
     """Two cards are pretended, and each job notes the one that it was given."""
     (tmp_path / "sitecustomize.py").write_text(PRETEND_CARDS)
-    posts().to_csv(tmp_path / "posts.csv", index=False)
+    english_posts().to_csv(tmp_path / "posts.csv", index=False)
     corpora = {name: {"path": "posts.csv"} for name in "abc"}
     (tmp_path / "config.yaml").write_text(yaml.safe_dump({"corpora": corpora}))
     targets = [f"results/work/corpora/{name}/emotions/0.parquet" for name in corpora]
@@ -266,7 +267,7 @@ def test_a_workstation_runs_one_job_on_each_card_at_once(tmp_path):
 
 
 def test_a_dry_run_downloads_nothing_and_an_absent_device_stops_a_real_one(tmp_path):
-    posts().to_csv(tmp_path / "posts.csv", index=False)
+    english_posts().to_csv(tmp_path / "posts.csv", index=False)
     far = {"path": "far.csv", "url": "http://127.0.0.1:0/far.csv"}
     assert "read" in planned(tmp_path, {"corpora": {"a": {"path": "posts.csv"}, "far": far}})
     (tmp_path / "config.yaml").write_text("corpora: {a: {path: posts.csv}}")

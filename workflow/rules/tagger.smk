@@ -1,16 +1,20 @@
 """Training the emotion tagger: `corpusprep run --preset standard --data DIR -- train_tagger`.
 
-DIR holds the seven corpora and emotion/. models/README.md describes the method.
+DIR holds the seven corpora, emotion/ and unlabelled/. models/README.md describes the method.
 """
+
+from corpusprep.support.bundle import PLAIN_HEADLINES
 
 TRAINING = RESULTS / "tagger_training"
 LABELLED = {"labelled": "labelled.parquet"}
 TEXTS = {"texts": "texts.parquet"}
 CORPORA = {"watch": lambda w: [(plan.source_stamp(name), reader_code(name)) for name in plan.sources]}
-TEACHERS = ("general", "news")
+TEACHERS = ("mpnet", "roberta")
+UNLABELLED = plan.data / "unlabelled"
+DEPTHS = (2, 3)  # of the students
 # Each stage's rule name, function, settings, inputs and output.
 STAGES = {
-    "gather_texts": ("news:gather_texts", CORPORA, LABELLED, "texts.parquet"),
+    "gather_texts": ("pool:gather_texts", CORPORA, {**LABELLED, "unlabelled": UNLABELLED}, "texts.parquet"),
     **{
         f"train_{name}_teacher": ("teacher:train_teacher", {"name": name}, LABELLED, f"{name}_teacher.safetensors")
         for name in TEACHERS
@@ -24,38 +28,52 @@ STAGES = {
         )
         for name in TEACHERS
     },
-    "train_student": (
-        "student:train_student",
-        {},
-        {**LABELLED, **TEXTS, "targets": "general_targets.safetensors"},
-        "student.safetensors",
-    ),
-    "teach_news": (
-        "student:teach_news",
-        {},
-        {**LABELLED, **TEXTS, **{n: f"{n}_targets.safetensors" for n in TEACHERS}, "weights": "student.safetensors"},
-        "taught.safetensors",
-    ),
-    "publish_tagger": ("publish:publish", {}, {**LABELLED, "weights": "taught.safetensors"}, "emotion.safetensors"),
-    "score_tagger": ("card:write_scores", CORPORA, {**LABELLED, "weights": "emotion.safetensors"}, "scores.md"),
+    **{
+        f"train_student_{layers}": (
+            "student:train_student",
+            {"layers": layers},
+            {**LABELLED, **TEXTS, **{name: f"{name}_targets.safetensors" for name in TEACHERS}},
+            f"layers{layers}/student.safetensors",
+        )
+        for layers in DEPTHS
+    },
+    **{
+        f"publish_tagger_{layers}": (
+            "publish:publish",
+            {},
+            {**LABELLED, "weights": f"layers{layers}/student.safetensors"},
+            f"layers{layers}/emotion.safetensors",
+        )
+        for layers in DEPTHS
+    },
+    **{
+        f"score_tagger_{layers}": (
+            "card:write_scores",
+            CORPORA,
+            {**LABELLED, "weights": f"layers{layers}/emotion.safetensors"},
+            f"layers{layers}/scores.md",
+        )
+        for layers in DEPTHS
+    },
 }
 DEVICE = {"device": plan.config.device, "gpus": gpus.to_claim}
 
 
 def emotion_corpora(wildcards):
-    found = sorted(path for path in (plan.data / "emotion").rglob("*") if path.is_file())
+    paths = [*(plan.data / "emotion").rglob("*"), *UNLABELLED.glob("*"), PLAIN_HEADLINES]
+    found = sorted(path for path in paths if path.is_file())
     return file_digests(found, plan.known_digests)
 
 
 rule train_tagger:
     input:
-        TRAINING / "emotion.safetensors",
-        TRAINING / "scores.md",
+        [TRAINING / f"layers{layers}" / "scores.md" for layers in DEPTHS],
 
 
 rule read_emotion_corpora:
     input:
         folder=plan.data / "emotion",
+        unlabelled=UNLABELLED,
     output:
         output=TRAINING / "labelled.parquet",
     log:
@@ -67,7 +85,7 @@ rule read_emotion_corpora:
         runtime=10,
     params:
         call=call("emotion.training.sources:save_sources", watch=emotion_corpora),
-        files=files("folder", "output"),
+        files=files("folder", "unlabelled", "output"),
     shell:
         STEP
 

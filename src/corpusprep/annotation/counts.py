@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from corpusprep.annotation.chunks import Chunks
+from corpusprep.support.chunks import Chunks
 from corpusprep.support.imports import import_alone
 
 STOP_WORDS = sorted(import_alone("sklearn.feature_extraction._stop_words")[0].ENGLISH_STOP_WORDS)
@@ -17,20 +17,18 @@ def count(docs: pa.Table) -> pa.Table:
     pairs = np.sort(rows.astype(np.int64) << 32 | codes)
     distinct_pairs = pairs[np.diff(pairs, prepend=-1) > 0]
 
-    def total(per_word: pa.Array, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        return np.bincount(rows, np.asarray(per_word, float)[codes], len(docs)).astype(np.int64)
-
     mixed = pc.invert(pc.ascii_is_alpha(words))
     letters = pc.replace_with_mask(
         words, mixed, pc.replace_substring_regex(words.filter(mixed), r"\PL+", "")
     )
     is_word = pc.not_equal(words, "")  # an empty text has one empty chunk
+    word_rows = (distinct_pairs >> 32)[np.asarray(is_word)[distinct_pairs & 0xFFFFFFFF]]
     return pa.table(
         {
             "id": docs["id"],
-            "n_words": total(is_word, rows, codes),
-            "n_unique_words": total(is_word, distinct_pairs >> 32, distinct_pairs & 0xFFFFFFFF),
-            "n_letters": total(pc.utf8_length(letters), rows, codes),
-            "n_stopwords": total(pc.is_in(words, pa.array(STOP_WORDS)), rows, codes),
+            "n_words": chunks.total(is_word),
+            "n_unique_words": np.bincount(word_rows, minlength=len(docs)),
+            "n_letters": chunks.total(pc.utf8_length(letters)),
+            "n_stopwords": chunks.total(pc.is_in(words, pa.array(STOP_WORDS))),
         }
     )

@@ -20,6 +20,7 @@ PACKAGES = (
     "ftfy",
     "onnxruntime",
     "pyarrow",
+    "pycld2",
     "regex",
     "scikit-learn",
     "textblob",

@@ -17,6 +17,7 @@ from corpusprep.annotation.emotions import reuse_tags, tag_shard
 from corpusprep.annotation.join import joined, write_corpus
 from corpusprep.annotation.reading import save_records
 from corpusprep.annotation.steps import Step
+from corpusprep.annotation.unread import describe_unread
 from corpusprep.annotation.work import Shard, WorkFolder
 from corpusprep.annotation.workers import Workers
 from corpusprep.corpora.read import source_files
@@ -28,7 +29,7 @@ from corpusprep.emotion.tagger import Tagger
 from corpusprep.support.bundle import PACKAGE
 from corpusprep.support.code import load_function, source_digest
 from corpusprep.support.devices import core_count
-from corpusprep.support.errors import InputError
+from corpusprep.support.errors import InputError, say
 from corpusprep.support.hashing import digest, file_states
 
 GROUPS_PER_SHARD = 32  # about half a million short texts, which bounds the tagger's memory
@@ -51,13 +52,15 @@ def annotate_records(
             work = _run_steps(folder, steps, workers, cores=1)
         if loaded:
             _tag(work, loaded, folder / "tagged")
+        for line in describe_unread(work.side_tables("sentiment")):
+            say(line)
         return pa.concat_tables(joined(work, [step.name for step in steps]))
 
 
 def annotate_file(
     source: Source, output: Path, steps: Sequence[Step], tagger: TaggerSettings, device: str
-) -> int:
-    """Return the number of rows. A run that is cut short leaves its work for the next."""
+) -> str:
+    """Return a summary. A run that is cut short leaves its work for the next."""
     files = source_files(source)
     prepare_output(output, files)
     folder, cores = output.with_name(f".{output.name}.work"), core_count()
@@ -92,9 +95,10 @@ def annotate_file(
                 reuse_tags(output, loaded, folder / "tagged")
                 _tag(work, loaded, folder / "tagged")
             write_corpus(work, names, output, workers.wait)
-            rows = work.rows()
+            summary = [f"Wrote {work.rows():,} annotated rows to {output}"]
+            summary += describe_unread(work.side_tables("sentiment"))
             shutil.rmtree(folder)
-            return rows
+            return "\n".join(summary)
     except Timeout as error:
         raise InputError(f"Another run is writing {output}. Wait for it, or stop it.") from error
     except BrokenExecutor as error:
@@ -128,7 +132,7 @@ def _run_steps(folder: Path, steps: Sequence[Step], workers: Workers, cores: int
     work = WorkFolder(folder, shards, by_group)
     # The workers take the row steps as they can start, and this process the whole-corpus ones.
     for step in sorted(steps, key=lambda step: (step.scope != "rows", step.after is not None)):
-        if step.after:
+        if step.after and step.scope != "tagger":
             _finish(work, step.after, workers)
         if step.scope == "rows":
             outputs = work.side_tables(step.name)

@@ -3,14 +3,9 @@
 import html
 import html.entities
 import re
-from collections.abc import Callable
 from html.parser import HTMLParser
-from typing import TypeVar
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-Column = TypeVar("Column", pa.Array, pa.ChunkedArray)
+from corpusprep.support.chunks import Column, rewrite_matching
 
 LINES = {"br", "dd", "div", "dt", "li", "tr"}
 PARAGRAPHS = {"article", "aside", "blockquote", "dl", "figcaption", "figure", "footer", "header"}
@@ -67,18 +62,6 @@ def visible(text: str) -> str:
     if not text.isascii() and SIGN_OF_MOJIBAKE.search(text):
         text = "".join(map(_repair_encoding, PIECE.findall(text)))
     return text
-
-
-def rewrite_matching(texts: Column, pattern: str, rewrite: Callable[[str], str]) -> Column:
-    """Rewrite the texts in which Arrow's regular expressions (RE2) find `pattern`."""
-    if isinstance(texts, pa.ChunkedArray):
-        chunks = [rewrite_matching(chunk, pattern, rewrite) for chunk in texts.chunks]
-        return pa.chunked_array(chunks, texts.type)
-    matches = pc.match_substring_regex(texts, pattern)
-    if not matches.true_count:
-        return texts
-    rewritten = [rewrite(text) for text in texts.filter(matches).to_pylist()]
-    return pc.replace_with_mask(texts, matches, pa.array(rewritten, texts.type))
 
 
 class _TextCollector(HTMLParser):

@@ -7,16 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from corpusprep.annotation.chunks import Chunks, cached
 from corpusprep.annotation.cleaning import clean
 from corpusprep.annotation.markup import visible, visible_text
+from corpusprep.support.chunks import Chunks, cached
+from corpusprep.support.links import LINK
 from corpusprep.support.nfkc import nfkc
 
-LINK = regex.compile(
-    r"(?i)(?:(?:https?|ftp)://|\bwww\."
-    # Without a scheme, only a path tells a link from a missing space: pic.twitter.com/Ab3
-    r"|\b(?:[a-z0-9-]{1,63}\.){1,4}(?:com|org|net|gov|edu|int|co|ly|io|gl|be|me|tv|uk)/)\S*"
-)
 INITIALISM = regex.compile(r"(?<![\w'])\p{L}(?:\.\p{L}(?!\w))+(?:\.(?='s\b))?")
 WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*+(?:'[\p{L}\p{N}][\p{L}\p{M}\p{N}]*+)*+")
 LETTER = regex.compile(r"\p{L}")

@@ -1,4 +1,4 @@
-"""TextBlob's polarity and subjectivity, on the decontracted text with its punctuation.
+"""Each text's language, and TextBlob's scores of the decontracted text with its punctuation.
 
 TextBlob tokenizes and scores. We only spare it work, by caching its tokens for each chunk
 between spaces, and its scores for each phrase such as "not very good". A text's score is the mean
@@ -8,11 +8,16 @@ of its phrases', as in TextBlob.
 import re
 from itertools import chain, pairwise
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+import regex
 
-from corpusprep.annotation.chunks import Chunks, cached
 from corpusprep.annotation.cleaning import clean
-from corpusprep.annotation.markup import rewrite_matching, visible_text
+from corpusprep.annotation.language import detect_languages
+from corpusprep.annotation.markup import visible_text
+from corpusprep.emotion.plain_words import plain_words
+from corpusprep.support.chunks import Chunks, cached, rewrite_matching
 from corpusprep.support.imports import import_alone
 
 _text, _en = import_alone("textblob._text", "textblob.en")
@@ -30,6 +35,7 @@ PHRASE = re.compile(r"(?=[WN])[^ W]*+(?:W[^ ]*+(?: [^W!]*+![^ ]*+)*+)?")
 TOKEN = re.compile(r"[WN][^WNS ]+|S| +")
 UNKNOWN = {"S": "xx", " ": "xxx"}
 NEUTRAL = (0.0, 0.0)  # the scores of a text without a scored word
+LETTER = regex.compile(r"\p{L}")
 
 # The tokenizer treats the marks around any such word alike.
 MARKED_WORD = re.compile(
@@ -58,14 +64,31 @@ FIFTY_MARKS = re.compile(f"[{re.escape(_text.PUNCTUATION)}]{{50}}")
 
 
 def score_sentiment(docs: pa.Table) -> pa.Table:
-    polarity, subjectivity = [], []
+    """TextBlob knows English alone: another language is null, as is a text with nothing to read."""
     texts = rewrite_matching(visible_text(docs["text"]), SPACED_FACE, _glued)
-    for outline in Chunks(texts).rewritten(_chunk_outline).to_pylist():
-        scores = list(chain.from_iterable(map(_phrase_scores, PHRASE.findall(outline))))
-        polarities, subjectivities = zip(*(scores or [NEUTRAL]), strict=True)
-        polarity.append(sum(polarities) / len(polarities))
-        subjectivity.append(sum(subjectivities) / len(polarities))
-    return pa.table({"id": docs["id"], "polarity": polarity, "subjectivity": subjectivity})
+    chunks = Chunks(texts)
+    languages = detect_languages(texts, chunks)
+    outlines = chunks.rewritten(_chunk_outline).to_pylist()
+    scores = np.array(list(map(_mean_scores, outlines))).reshape(-1, 2)
+    unread = np.asarray(pc.not_equal(languages, "en").fill_null(False)).copy()
+    for row in np.flatnonzero(np.asarray(languages.is_null()) & ~scores.any(axis=1)).tolist():
+        unread[row] = not LETTER.search(plain_words(texts[row].as_py()))
+    return pa.table(
+        {
+            "id": docs["id"],
+            "text_language": languages,
+            "polarity": pa.array(scores[:, 0], mask=unread),
+            "subjectivity": pa.array(scores[:, 1], mask=unread),
+        }
+    )
+
+
+def _mean_scores(outline: str) -> tuple[float, float]:
+    scores = list(chain.from_iterable(map(_phrase_scores, PHRASE.findall(outline))))
+    if not scores:
+        return NEUTRAL
+    polarities, subjectivities = zip(*scores, strict=True)
+    return sum(polarities) / len(scores), sum(subjectivities) / len(scores)
 
 
 def _glued(text: str) -> str:

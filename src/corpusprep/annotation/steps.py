@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from corpusprep.emotion.labels import PLUTCHIK
+from corpusprep.emotion.labels import TAGS
 from corpusprep.support.errors import InputError
 
 
@@ -34,7 +34,7 @@ STEPS = (
     Step(
         "sentiment",
         "corpusprep.annotation.sentiment:score_sentiment",
-        "polarity|subjectivity",
+        "text_language|polarity|subjectivity",
         after=None,
     ),
     Step(
@@ -46,9 +46,9 @@ STEPS = (
     Step(
         "emotions",
         "corpusprep.annotation.emotions:load_and_tag",
-        f"emotion_({'|'.join(PLUTCHIK)}|confidence|embedding)|ekman|plutchik",
+        f"emotion_({'|'.join(TAGS)}|confidence|embedding)|ekman|plutchik|dominant_emotion",
         scope="tagger",
-        after=None,
+        after="sentiment",
     ),
 )
 

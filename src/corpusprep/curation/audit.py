@@ -7,20 +7,23 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pycld2
 
+from corpusprep.annotation.language import detect_languages
+from corpusprep.annotation.markup import visible_text
 from corpusprep.annotation.steps import steps_giving
 from corpusprep.corpora.source import fold_case
 from corpusprep.curation import given
 from corpusprep.curation.documents import as_documents
 from corpusprep.curation.findings import list_findings
 from corpusprep.curation.probe import ask_model
+from corpusprep.curation.repeats import text_column
 from corpusprep.curation.sample import sample_corpus, sample_frame
 from corpusprep.curation.shortcuts import find_shortcuts
+from corpusprep.support.chunks import Chunks
 from corpusprep.support.files import write_json
 
 MAX_ROWS = 200_000
-LANGUAGE_ROWS, LANGUAGE_CHARACTERS = 5_000, 1_000
+LANGUAGE_ROWS = 5_000
 NO_CUES = ("id", "label", "text")
 # Where our readers take a label from: a file's name, PHEME's verdict, an earlier output's label.
 LABEL_ORIGINS = ("file", "veracity", "source_label")
@@ -115,13 +118,10 @@ def _cue_columns(corpus: pd.DataFrame, label_setting: str) -> pd.DataFrame:
 
 
 def _other_languages(docs: pd.DataFrame) -> dict[str, float]:
-    """The share of the texts in each, where CLD2 is sure of it."""
-    texts = docs["text_norm"].sample(min(len(docs), LANGUAGE_ROWS), random_state=0).tolist()
-    counts: Counter[str] = Counter()
-    for text in texts:
-        is_sure, _, ((_, code, percent, _), *_) = pycld2.detect(text[:LANGUAGE_CHARACTERS], True)
-        if is_sure and percent > 50 and code not in ("en", "un"):
-            counts[code] += 1
+    """The share of the texts in each, in a sample."""
+    texts = visible_text(text_column(docs.sample(min(len(docs), LANGUAGE_ROWS), random_state=0)))
+    languages = detect_languages(texts, Chunks(texts)).drop_null().to_pylist()
+    counts = Counter(code for code in languages if code != "en")
     return {code: round(count / len(texts), 4) for code, count in counts.most_common()}
 
 

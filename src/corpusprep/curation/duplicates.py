@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from corpusprep.curation.key_file import KeyFile
 from corpusprep.curation.keys import CUT_MARK
 from corpusprep.support.threads import threaded_map
 
@@ -30,20 +31,37 @@ MIX = np.uint64(0x9E3779B97F4A7C15)
 MULTIPLIERS = np.random.default_rng(0).integers(2**63, size=MINIMA, dtype=np.uint64) * 2 + 1
 
 
-def duplicate_clusters(keys: pa.ChunkedArray) -> Codes:
-    """For each key, the first that it is linked to: by a shingle Jaccard of .8, or as its start."""
-    hashes = [np.fromiter(map(hash, part.to_pylist()), np.int64) for part in keys.chunks]
-    equal = first_rows(np.concatenate(hashes))
+class Signatures(NamedTuple):
+    """What is kept in memory of each key."""
+
+    hashes: Codes  # they hold within one process only
+    sketches: Sketches
+    heads: Hashes  # of its first six words
+    is_cut: NDArray[np.bool_]
+
+
+def sign(keys: pa.Array) -> Signatures:
+    parts = _parts(pc.binary_length(keys).to_numpy())
+    sketches, heads = zip(*(_sketch(keys[part]) for part in parts), strict=True)
+    hashes = np.fromiter(map(hash, keys.to_pylist()), np.int64, len(keys))
+    is_cut = np.asarray(pc.ends_with(keys, CUT_MARK))
+    return Signatures(hashes, np.concatenate(sketches), np.concatenate(heads), is_cut)
+
+
+def duplicate_clusters(signed: list[Signatures], keys: KeyFile) -> Codes:
+    """For each key, the first that it is linked to: by a shingle Jaccard of .8, or as its start.
+
+    It empties `signed`, to free its memory.
+    """
+    hashes, sketches, heads, is_cut = map(np.concatenate, zip(*signed, strict=True))
+    signed.clear()
+    equal = first_rows(hashes)
     is_first = equal == np.arange(len(equal))
-    sketches, heads = np.empty((len(keys), MINIMA), np.uint8), np.empty(len(keys), np.uint64)
-    parts = list(_parts(pc.binary_length(keys).to_numpy()))
-    sketched = threaded_map(_sketch, (keys[part].combine_chunks() for part in parts))
-    for part, result in zip(parts, sketched, strict=True):
-        sketches[part], heads[part] = result
     candidates = _candidates(sketches, np.flatnonzero(is_first))
-    del sketches
-    pairs = np.concatenate([_alike(keys, candidates), _cut_short(keys, heads, is_first)])
-    return first_rows(components(pairs, len(keys))[equal])
+    del hashes, sketches
+    cut_short = _cut_short(keys, heads, is_first, is_cut & is_first)
+    pairs = np.concatenate([_alike(keys, candidates, len(equal)), cut_short])
+    return first_rows(components(pairs, len(equal))[equal])
 
 
 def first_rows(values: Any) -> Codes:
@@ -92,18 +110,21 @@ def _sketch(texts: pa.Array) -> tuple[Sketches, Hashes]:
     starts = np.cumsum(lengths) - lengths
     minima = np.array([np.minimum.reduceat(shingles * factor, starts) for factor in MULTIPLIERS])
     second = shingles[starts + np.minimum(SHINGLE_WORDS, lengths - 1)]
-    return (minima.T >> 24).astype(np.uint8), shingles[starts] * MIX + second
+    return (minima.T >> 24).astype(np.uint8, order="C"), shingles[starts] * MIX + second
 
 
 def _candidates(sketches: Sketches, rows: Codes) -> Codes:
     """Pair each of `rows` with a few of those in its bucket: pairing all would be quadratic."""
     bands, count = sketches.view(np.uint32), len(sketches)
+    row_bits = count.bit_length()
 
     def pairs_in(band: int) -> Codes:
-        # Within a bucket, the next band puts the likest texts side by side.
+        # Within a bucket, the next band puts the likest texts side by side. The row fills the
+        # lowest bits, since sorting numbers is many times quicker than finding their order.
         ranks = bands[rows, band].astype(np.uint64) << 32 | bands[rows, (band + 1) % bands.shape[1]]
-        order = rows[np.argsort(ranks, kind="stable")]
-        buckets, found = bands[order, band], []
+        ranks = np.sort(ranks >> row_bits << row_bits | rows.view(np.uint64))
+        order = (ranks & (1 << row_bits) - 1).view(np.int64)
+        buckets, found = (ranks >> 32).astype(np.uint32), []
         for gap in range(1, NEIGHBOURS + 1):
             same = np.flatnonzero(buckets[gap:] == buckets[:-gap])
             for some in np.array_split(same, len(same) // 100_000 + 1):
@@ -118,9 +139,9 @@ def _candidates(sketches: Sketches, rows: Codes) -> Codes:
     return np.column_stack(np.divmod(np.sort(pairs), count))
 
 
-def _alike(keys: pa.ChunkedArray, pairs: Codes) -> Codes:
+def _alike(keys: KeyFile, pairs: Codes, count: int) -> Codes:
     """The pairs whose sets of shingles have a Jaccard similarity of the threshold or more."""
-    involved = np.zeros(len(keys), bool)
+    involved = np.zeros(count, bool)
     involved[pairs] = True
     texts, places = keys.filter(involved).combine_chunks(), (np.cumsum(involved) - 1)[pairs]
 
@@ -139,9 +160,10 @@ def _count_distinct(codes: Codes, sets: Codes) -> Codes:
     return np.bincount(pd.unique(sets * len(codes) + codes) // len(codes))
 
 
-def _cut_short(keys: pa.ChunkedArray, heads: Hashes, is_first: NDArray[np.bool_]) -> Codes:
+def _cut_short(
+    keys: KeyFile, heads: Hashes, is_first: NDArray[np.bool_], cut: NDArray[np.bool_]
+) -> Codes:
     """Pair each text that was cut short with one that starts as it does, a whole one if any."""
-    cut = pc.ends_with(keys, CUT_MARK).to_numpy() & is_first
     related = pd.Series(heads).isin(heads[cut]).to_numpy() & is_first
     texts = sorted(zip(keys.filter(related).to_pylist(), np.flatnonzero(related), strict=True))
     pairs = []

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
+
+from corpusprep.curation.key_file import KeyFile
 
 MANY_REPEATS = 5
 # Where more rows than this repeat, repetition is the nature of the corpus and not a fault in it.
@@ -38,7 +39,7 @@ def describe_bodies(texts: Iterable[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["body", "title", "blank"])
 
 
-def find_boilerplate(bodies: pd.DataFrame, keys: pa.ChunkedArray) -> "pd.Series[bool]":
+def find_boilerplate(bodies: pd.DataFrame, keys: KeyFile) -> "pd.Series[bool]":
     """A body in many rows, under several titles or worded like a site's notice.
 
     Any other text in many rows is a claim that went viral.
@@ -48,8 +49,10 @@ def find_boilerplate(bodies: pd.DataFrame, keys: pa.ChunkedArray) -> "pd.Series[
         repeated.reset_index()
         .groupby("body")
         .agg(row=("index", "first"), titles=("title", "nunique"))
+        .sort_values("row")
     )
-    is_notice = np.array([_is_notice(keys[row].as_py()) for row in sets["row"]], bool)
+    firsts = keys.filter(bodies.index.isin(sets["row"])).to_pylist()
+    is_notice = np.array(list(map(_is_notice, firsts)), bool)
     return bodies["body"].isin(sets.index[(sets["titles"] >= LEAST_TITLES) | is_notice])
 
 

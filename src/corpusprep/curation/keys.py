@@ -4,8 +4,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from corpusprep.annotation.chunks import Chunks, cached
-from corpusprep.annotation.normalize import LINK, normalize_visible
+from corpusprep.annotation.normalize import normalize_visible
+from corpusprep.support.chunks import Chunks, cached
+from corpusprep.support.links import LINK
 
 RETWEET = r"(?i)^\s*(?:[rm]t\s+@\w+(?:@[\w.-]+)?\s*:?\s*)+"
 ENDS_IN_DOTS = r"(?:…|\.\.\.)\s*(?:http\S*)?\s*$"

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from corpusprep.annotation.normalize import LINK, WORD_OR_MARK
+from corpusprep.annotation.normalize import WORD_OR_MARK
 from corpusprep.corpora.rows import as_text
 from corpusprep.curation.dealing import deal
+from corpusprep.support.links import LINK
 
 Codes = NDArray[np.int64]
 Cue = tuple[str, str, float]  # kind, name, accuracy

@@ -1,13 +1,13 @@
 """Labelling new texts with a detector."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from corpusprep.annotation.steps import Step
-from corpusprep.annotation.tagger_input import tagger_input
 from corpusprep.annotation.work import add_columns
 from corpusprep.corpora.read import read_column_names, read_records, source_files
 from corpusprep.corpora.records import find_columns, with_annotations
@@ -87,12 +87,7 @@ class Predictor:
         if self.detector.tagger is None:
             raise InputError("This detector reads emotions, and lacks its tagger. Copy it again.")
 
-        from corpusprep.emotion.tagger import Tagger, emotion_columns
+        from corpusprep.annotation.emotions import tag_table
+        from corpusprep.emotion.tagger import Tagger
 
-        tagger = Tagger(self.detector.tagger, self.detector.device)
-
-        def annotate(docs: pa.Table) -> pa.Table:
-            scores = tagger.probabilities(tagger_input(docs["text"]))
-            return pa.table({"id": docs["id"], **emotion_columns(scores)})
-
-        return annotate
+        return partial(tag_table, tagger=Tagger(self.detector.tagger, self.detector.device))

@@ -30,6 +30,7 @@ class Model:
     as_arrays: str = ""
 
     default_input: str = "normalized"
+    seed_matters: bool = True  # on the same rows, another seed gives other predictions
 
     @property
     def is_network(self) -> bool:
@@ -40,9 +41,10 @@ class Model:
         return self.estimator == "pipeline"
 
 
-def _baseline(classifier: str, as_arrays: str, **options: Any) -> Model:
+def _baseline(classifier: str, as_arrays: str, seed_matters: bool = False, **options: Any) -> Model:
     name = f"sklearn.{classifier}"
-    return Model(("terms",), "baseline", classifier=name, options=options, as_arrays=as_arrays)
+    model = Model(("terms",), "baseline", classifier=name, options=options, as_arrays=as_arrays)
+    return replace(model, seed_matters=seed_matters)
 
 
 def _on_backbone(*names: str, **traits: Any) -> Model:
@@ -67,10 +69,13 @@ MODELS |= {
     "majority": replace(_baseline("dummy:DummyClassifier", "prior"), featurizers=()),
     "svm": _baseline("svm:LinearSVC", "margins", C=0.5),
     "logreg": _baseline("linear_model:LogisticRegression", "logits", C=10, max_iter=1_000),
-    "tree": _baseline("tree:DecisionTreeClassifier", "tree", max_depth=30, min_samples_leaf=3),
+    "tree": _baseline(
+        "tree:DecisionTreeClassifier", "tree", seed_matters=True, max_depth=30, min_samples_leaf=3
+    ),
     "gbdt": _baseline(
         "ensemble:GradientBoostingClassifier",
         "boosted",
+        seed_matters=True,
         n_estimators=200,
         max_depth=6,
         max_features="sqrt",

@@ -176,6 +176,7 @@ class Variant:
         # An input's `polarity` is `source_polarity` only beside ours.
         features = [fold_case(name).removeprefix("source_") for name in self.feature_columns]
         ours = steps_giving([*columns, *features], available)
+        ours += [step for step in available if step.name in {later.after for later in ours}]
         may_be_a_users = not all(steps_giving([name]) for name in features)
         return [step for step in available if step in ours or (may_be_a_users and not step.is_ours)]
 

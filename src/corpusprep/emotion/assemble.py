@@ -19,6 +19,7 @@ from corpusprep.support.files import atomic, write_json
 from corpusprep.support.hashing import file_digest
 
 WORDS = "embeddings.word_embeddings.weight"
+SHIFTS = ("word_shifts", "shift_basis")  # their product is what training added to the words
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
 MANIFEST = "assembled.digest"  # of the other files, as they were written
 
@@ -31,7 +32,9 @@ def assemble(output: Path, base: str = MINILM, weights: Path = TAGGER_WEIGHTS) -
         raise InputError(f"{base} is not the model that the tagger was built on. Give {MINILM}.")
     with atomic(output) as folder:
         folder.mkdir()
-        tensors = {**load_file(weights), f"bert.{WORDS}": words}
+        tensors = load_file(weights)
+        shifts, basis = (tensors.pop(name).astype(np.float32) for name in SHIFTS)
+        tensors[f"bert.{WORDS}"] = (words + shifts @ basis).astype(np.float16)
         save_file(tensors, folder / "model.safetensors", {"format": "pt"})
         write_json(config, folder / "config.json")
         for name in TOKENIZER_FILES:

@@ -1,22 +1,23 @@
 """Tagging each distinct text once, across batches, shards and runs."""
 
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
-from corpusprep.emotion.labels import PLUTCHIK
 from corpusprep.emotion.tagger import Floats, Tagger
 from corpusprep.support.files import atomic
-from corpusprep.support.hashing import Keys, digest, text_keys
+from corpusprep.support.hashing import Keys, digest
 
 # Part of the cache's name. Give it a new value whenever the same tagger and settings give a text
-# other scores, and never otherwise: users then tag every text again. A test holds it to the scores.
-TAGS_VERSION = "87ac54a8c9b10094"
+# other scores (through a change to `visible_text` or `plain_words` too), and
+# never otherwise: users then tag every text again. A test holds it to the scores.
+TAGS_VERSION = "2"
 SAVE_EVERY = 8_192  # texts: the most that a killed job loses
 
 
@@ -27,50 +28,50 @@ def cache_folder(tagger: Tagger, tags: Path) -> Path:
 def save_scores(folder: Path, keys: Keys, scores: Floats) -> None:
     vectors = pa.FixedSizeListArray.from_arrays(scores.ravel(), scores.shape[1])
     with atomic(folder / f"{uuid.uuid4().hex}.parquet") as partial:
-        pq.write_table(pa.table({"key": keys, "scores": vectors}), partial)
+        table = pa.table({"key": keys, "scores": vectors})
+        pq.write_table(table, partial, use_dictionary=False, compression="none")
 
 
 class TagCache:
-    """The scores of the texts with these `keys`, as far as any run with this tagger saved them."""
+    """The scores of the rows whose texts have these `keys`, as far as any run has saved them."""
 
     def __init__(self, tagger: Tagger, folder: Path, keys: Keys) -> None:
-        self.tagger = tagger
         self.folder = cache_folder(tagger, folder)
-        self.keys = np.unique(keys)
+        self.keys, self.first_rows, self.places = np.unique(
+            keys, return_index=True, return_inverse=True
+        )
         self.known = np.zeros(len(self.keys), bool)
-        self.scores = np.full((len(self.keys), len(PLUTCHIK)), np.nan, np.float32)
-        self.tagged = 0
+        self.scores = np.full((len(self.keys), tagger.width), np.nan, np.float32)
         for path in sorted(self.folder.glob("*.parquet")) if len(keys) else []:
             # The texts of a damaged file are tagged again.
             with suppress(OSError, pa.ArrowException), pq.ParquetFile(path) as file:
                 saved = file.read(["key"])["key"].to_numpy()
                 if self._find(saved)[1].any():
                     scores = file.read(["scores"])["scores"].combine_chunks().flatten().to_numpy()
-                    scores = scores.reshape(len(saved), -1)
-                    tagged = ~np.isnan(scores).all(axis=1)
-                    self._remember(saved[tagged], scores[tagged])
+                    self._remember(saved, scores.reshape(len(saved), -1))
 
-    def score(self, texts: Sequence[str], advance: Callable[[int], object]) -> Floats:
-        """Return a row for each text, NaN for a blank one, and call `advance` as rows get done."""
-        rows = np.searchsorted(self.keys, text_keys(texts))
-        unknown = np.flatnonzero(~self.known[rows])
-        fresh = list(dict.fromkeys(texts[i] for i in unknown.tolist() if texts[i].strip()))
-        advance(len(texts) - len(fresh))
+    def new_rows(self) -> NDArray[np.bool_]:
+        """Marks the first row of each text that has no scores yet."""
+        is_new = np.zeros(len(self.places), bool)
+        is_new[self.first_rows[~self.known]] = True
+        return is_new
+
+    def add(self, keys: Keys, parts: Iterable[Floats]) -> Iterator[int]:
+        """Keep the scores of these keys as they come, and yield the size of each part."""
         pending: list[Floats] = []
         saved = done = 0
-        for scores in self.tagger.score(fresh):
+        for scores in parts:
             pending.append(scores)
             done += len(scores)
-            advance(len(scores))
-            if done - saved >= SAVE_EVERY or done == len(fresh):
-                self._save(text_keys(fresh[saved:done]), np.concatenate(pending))
+            if done - saved >= SAVE_EVERY or done == len(keys):
+                unsaved = np.concatenate(pending)
+                self._remember(keys[saved:done], unsaved)
+                save_scores(self.folder, keys[saved:done], unsaved)
                 pending, saved = [], done
-        self.tagged += len(fresh)
-        return self.scores[rows]
+            yield len(scores)
 
-    def _save(self, keys: Keys, scores: Floats) -> None:
-        self._remember(keys, scores)
-        save_scores(self.folder, keys, scores)
+    def scores_of(self, rows: slice) -> Floats:
+        return self.scores[self.places[rows]]
 
     def _find(self, keys: Keys) -> tuple[np.ndarray, np.ndarray]:
         """Where each key would be among ours, and whether it is."""
@@ -78,8 +79,6 @@ class TagCache:
         return rows, self.keys[rows] == keys
 
     def _remember(self, keys: Keys, scores: Floats) -> None:
-        if scores.shape[1] > self.scores.shape[1]:  # the first rows with embeddings
-            self.scores = np.full((len(self.keys), scores.shape[1]), np.nan, np.float32)
         rows, wanted = self._find(keys)
         self.scores[rows[wanted]] = scores[wanted]
         self.known[rows[wanted]] = True

@@ -1,6 +1,5 @@
 """Any Hugging Face text classifier under torch: half precision on CUDA, else fp32."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,15 +8,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 from transformers import AutoModelForSequenceClassification
 
-from corpusprep.emotion.windows import Encode, Window, encoder
+from corpusprep.emotion.tokens import Tokenize, Tokens, compiled
 from corpusprep.support import pretrained
-from corpusprep.support.batching import budget_batches, pad, unpadded_batches
+from corpusprep.support.batching import Rows, budget_batches, unpadded_batches
 from corpusprep.support.errors import InputError
 
 Floats = NDArray[np.float32]
 
 BATCH_TOKENS = {"cpu": 1_024, "mps": 8_192, "cuda": 131_072}
 PRECISIONS = {"cpu": "float32", "mps": "float32", "cuda": "float16"}
+WIDTH_STEPS = {"cpu": 1, "mps": 8, "cuda": 8}  # a GPU is quickest with few shapes of batch
 ROUNDING = {"float32": 1e-4, "float16": 0.03}  # how far a logit may move for no other reason
 
 
@@ -37,19 +37,21 @@ class TorchRuntime:
             self.model.config.pad_token_id = self.tokenizer.eos_token_id or 0
         with pretrained.explained(name, f"run as a tagger on {device}"):
             self.model.to(self.device).eval()
-            self.batches = budget_batches if self._ignores_padding() else unpadded_batches
+            may_pad = self._ignores_padding()
+        self.batches = budget_batches if may_pad else unpadded_batches
+        self.width_step = WIDTH_STEPS[self.device.type] if may_pad else 1
 
     @property
-    def encode(self) -> Encode:
+    def tokenize(self) -> Tokenize:
         if hasattr(self.tokenizer, "backend_tokenizer"):
-            return encoder(self.tokenizer.backend_tokenizer)
-        return self._encode_in_python
+            return compiled(self.tokenizer.backend_tokenizer)
+        return self._tokenize_in_python
 
-    def _encode_in_python(self, texts: Sequence[str], special: bool) -> list[list[int]]:
+    def _tokenize_in_python(self, texts: list[str], special: bool) -> list[list[int]]:
         """Some tokenizers, such as BERTweet's, have no compiled form."""
-        return list(self.tokenizer(list(texts), add_special_tokens=special).input_ids)
+        return list(self.tokenizer(texts, add_special_tokens=special).input_ids)
 
-    def __call__(self, windows: Sequence[Window]) -> tuple[Floats, Floats]:
+    def __call__(self, windows: Tokens) -> tuple[Floats, Floats]:
         """Return logits (windows, labels) and embeddings (windows, dim or 0)."""
         logits, embeddings = self._run_all(windows)
         overflowed = np.flatnonzero(~np.isfinite(np.hstack([logits, embeddings])).all(axis=1))
@@ -59,7 +61,7 @@ class TorchRuntime:
                 "damaged or its training diverged. Copy it again, or choose another."
             )
         if len(overflowed):
-            again = [windows[row] for row in overflowed.tolist()]
+            again = windows.take(overflowed)
             logits[overflowed], embeddings[overflowed] = self._in_float32(again)
         return logits, embeddings
 
@@ -69,19 +71,20 @@ class TorchRuntime:
 
     def _ignores_padding(self) -> bool:
         """XLNet reads the last place of a row, and Funnel pools across all of it."""
-        short, long = self.encode(["one day", "on one more day " * 3], True)
-        alone, padded = self._run([short])[0][0], self._run([short, long])[0][0]
+        texts = Tokens.from_lists(self.tokenize(["one day", "on one more day " * 3], True))
+        alone = self._run(texts, np.arange(1), texts.lengths[0])[0][0]
+        padded = self._run(texts, np.arange(2), texts.lengths[1])[0][0]
         return bool((alone - padded).abs().max() < ROUNDING[self.precision])
 
-    def _run_all(self, windows: Sequence[Window]) -> tuple[Floats, Floats]:
-        lengths = [len(window) for window in windows]
+    def _run_all(self, windows: Tokens) -> tuple[Floats, Floats]:
+        widths = np.minimum(windows.lengths + -windows.lengths % self.width_step, self.limit)
         while True:
-            batches = self.batches(lengths, self.budget)
+            batches = self.batches(widths, self.budget)
             try:
-                outputs = [self._run([windows[row] for row in rows.tolist()]) for rows in batches]
+                outputs = [self._run(windows, rows, widths[rows[0]]) for rows in batches]
                 break
             except torch.OutOfMemoryError as error:
-                if self.budget <= max(lengths):
+                if self.budget <= widths.max():
                     raise InputError(
                         f"{self.device} has too little free memory for a single text. "
                         "Free some, or use --device cpu."
@@ -92,11 +95,16 @@ class TorchRuntime:
         order = np.argsort(np.concatenate(batches))
         return logits.numpy()[order], embeddings.numpy()[order]
 
+    def _to_device(self, array: np.ndarray) -> Tensor:
+        if self.device.type != "cuda":
+            return torch.from_numpy(array).to(self.device)
+        return torch.from_numpy(array).pin_memory().to(self.device, non_blocking=True)
+
     @torch.inference_mode()
-    def _run(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor]:
-        padded = pad(windows, self.model.config.pad_token_id)
-        ids, mask = (torch.from_numpy(array).to(self.device) for array in padded)
-        output = self.model(ids, attention_mask=mask.long(), output_hidden_states=self.embeddings)
+    def _run(self, windows: Tokens, rows: Rows, width: int) -> tuple[Tensor, Tensor]:
+        padded = windows.padded(rows, width, self.model.config.pad_token_id)
+        ids, mask = (self._to_device(array).long() for array in padded)
+        output = self.model(ids, attention_mask=mask, output_hidden_states=self.embeddings)
         if not self.embeddings:
             return output.logits, output.logits[:, :0]
         states = (output.get("hidden_states") or output["encoder_hidden_states"])[-1]

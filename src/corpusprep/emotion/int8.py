@@ -5,7 +5,6 @@ a text's score never depends on its neighbours in a batch. And the last layer co
 first token, which is all that the classifier reads, and can afford to do so in fp32.
 """
 
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
 from corpusprep.emotion.assemble import WORDS
-from corpusprep.emotion.windows import Window
+from corpusprep.emotion.tokens import Tokens
 from corpusprep.support.batching import Rows, unpadded_batches
 from corpusprep.support.devices import core_count
 
@@ -32,7 +31,7 @@ WEIGHT_RANGE = 63
 class Int8Runtime:
     def __init__(self, folder: Path, config: dict[str, Any]) -> None:
         weights = load_file(folder / "model.safetensors")
-        self.words = weights.pop(f"bert.{WORDS}")
+        self.words = weights.pop(f"bert.{WORDS}").astype(np.float32)
         kinds = weights["bert.embeddings.token_type_embeddings.weight"].astype(np.float32)
         self.positions = weights["bert.embeddings.position_embeddings.weight"] + kinds[0]
         options = onnxruntime.SessionOptions()
@@ -41,13 +40,13 @@ class Int8Runtime:
         graph = _Graph(weights, config).build()
         self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
-    def __call__(self, windows: Sequence[Window]) -> tuple[Floats, Floats]:
-        """Return logits (windows, 8) and embeddings (windows, dim)."""
+    def __call__(self, windows: Tokens) -> tuple[Floats, Floats]:
+        """Return logits (windows, tags) and embeddings (windows, dim)."""
         # Without padding, the graph needs no mask.
-        batches = unpadded_batches([len(window) for window in windows], BATCH_TOKENS)
+        batches = unpadded_batches(windows.lengths, BATCH_TOKENS)
 
         def run(rows: Rows) -> Any:
-            ids = np.array([windows[row] for row in rows])
+            ids = windows.ids[windows.starts[rows, None] + np.arange(windows.lengths[rows[0]])]
             states = self.words[ids] + self.positions[: ids.shape[1]]
             return self.session.run(None, {"states": states})
 

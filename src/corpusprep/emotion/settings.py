@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from corpusprep.emotion.labels import EKMAN, PLUTCHIK
+from corpusprep.emotion.labels import EKMAN, TAGS
 from corpusprep.support import hub
 from corpusprep.support.bundle import MINILM
 from corpusprep.support.errors import InputError, list_choices
@@ -23,8 +23,8 @@ class TaggerSettings:
         if self.max_tokens < 8:
             raise InputError(f"The tagger's max_tokens is {self.max_tokens}. Give 8 or more.")
         for name in self.labels.values():
-            if name not in PLUTCHIK:
-                raise InputError(f"{name!r} is not an emotion. {list_choices(name, PLUTCHIK)}")
+            if name not in TAGS:
+                raise InputError(f"{name!r} is not an emotion. {list_choices(name, TAGS)}")
 
 
 def read_config(model: str) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def emotion_outputs(model: str, labels: dict[str, str]) -> dict[str, list[int]]:
             raise InputError(f"{model} has no label {name!r}. {list_choices(name, names.values())}")
     outputs = {
         emotion: [i for i, name in names.items() if labels.get(name, name.lower()) == emotion]
-        for emotion in PLUTCHIK
+        for emotion in TAGS
     }
     if sum(bool(outputs[emotion]) for emotion in EKMAN) < 2:
         raise InputError(

@@ -1,16 +1,60 @@
-"""A paired bootstrap of the difference between two variants, over seeds and test rows."""
+"""The paired difference between two variants, with an interval over seeds and test rows."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from scipy.special import stdtr, stdtrit
 
 Floats = NDArray[np.float64]
 
-DRAWS = 2_000
+DRAWS = 1_000
+POWER = 0.8
 CELLS_AT_A_TIME = 4_000_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over seeds, with Student's t for its error."""
+
+    mean: float
+    error: float
+    freedom: float
+
+    @classmethod
+    def of(cls, values: Floats, units: int) -> "Estimate":
+        """`values` is (1 + draws, seeds): the sample itself, then its rows drawn anew.
+
+        Drawing seeds too would understate their spread, of which three show little. So its
+        variance is added, and each of the two sets the degrees of freedom by its share. With the
+        shares squared, as Welch has them, three seeds claim up to 7% false effects.
+        """
+        sample, seeds = values[0], values.shape[1]
+        of_rows = values[1:].mean(axis=1).var()
+        of_seeds = sample.var(ddof=1) / seeds if seeds > 1 else 0.0
+        variance = of_rows + of_seeds
+        if variance < 1e-18:
+            return cls(sample.mean(), 0.0, 1.0)
+        doubt = of_rows / max(units - 1, 1) + of_seeds / max(seeds - 1, 1)
+        return cls(sample.mean(), variance**0.5, variance / doubt)
+
+    @property
+    def margin(self) -> float:
+        return float(stdtrit(self.freedom, 0.975) * self.error)
+
+    @property
+    def detectable(self) -> float:
+        """The true difference that this test would find four times in five."""
+        return self.margin + float(stdtrit(self.freedom, POWER) * self.error)
+
+    @property
+    def p(self) -> float:
+        if not self.error:
+            return float(abs(self.mean) < 1e-9)
+        return float(2 * stdtr(self.freedom, -abs(self.mean) / self.error))
 
 
 def paired_bootstrap(treated: pd.DataFrame, control: pd.DataFrame) -> dict[str, Any] | None:
@@ -39,22 +83,23 @@ def paired_bootstrap(treated: pd.DataFrame, control: pd.DataFrame) -> dict[str, 
         picks = rng.integers(n_units, size=(n_units, size)) * size + np.arange(size)
         weights = np.bincount(picks.ravel(), minlength=n_units * size).reshape(n_units, size)
         tallies.append(counts @ weights)
-    drawn_seeds = rng.integers(shape[1], size=(DRAWS, shape[1]))
 
     result: dict[str, Any] = {"seeds": shape[1], "n_test": len(pairs) // shape[1]}
     drawn = np.hstack(tallies).T.reshape(-1, *shape)
     scores = tally_scores(drawn)
     skill = scores["macro_f1"] - tally_scores(_by_chance(drawn))["macro_f1"]
     for side, name in enumerate(("treatment", "control")):
-        draws = np.take_along_axis(skill[1:, side], drawn_seeds, axis=1).mean(axis=1)
-        result[f"{name}_beats_chance"] = bool(np.quantile(draws, 0.025) > 1e-9)
+        lead = Estimate.of(skill[:, side], n_units)
+        result[f"{name}_beats_chance"] = bool(lead.mean - lead.margin > 1e-9)
     for metric, values in scores.items():
-        gains = values[:, 0] - values[:, 1]  # (draws, seeds)
-        draws = np.take_along_axis(gains[1:], drawn_seeds, axis=1).mean(axis=1)
-        low, high = np.quantile(draws, [0.025, 0.975])
-        tail = min((draws <= 0).sum(), (draws >= 0).sum())
-        result |= {f"{metric}_gain": gains[0].mean(), f"{metric}_low": low, f"{metric}_high": high}
-        result[f"{metric}_p"] = min(1.0, 2 * (tail + 1) / (DRAWS + 1))
+        gain = Estimate.of(values[:, 0] - values[:, 1], n_units)
+        result |= {
+            f"{metric}_gain": gain.mean,
+            f"{metric}_low": gain.mean - gain.margin,
+            f"{metric}_high": gain.mean + gain.margin,
+            f"{metric}_p": gain.p,
+            f"{metric}_detectable": gain.detectable,
+        }
     return result
 
 

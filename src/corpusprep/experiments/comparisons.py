@@ -10,10 +10,12 @@ from corpusprep.detectors.registry import MEAN, find_model
 from corpusprep.detectors.variant import Variant
 from corpusprep.experiments.bootstrap import holm, paired_bootstrap
 from corpusprep.experiments.results import SETTINGS
+from corpusprep.experiments.verdicts import judge
 
 Row = dict[Any, Any]
 
 TASK = ["train", "test", "protocol"]
+CONTROL_TASKS = ("shuffled", "clusters")
 EMOTIONS = ("ekman", "plutchik")
 NO_AUX = ("aux", "soft_targets", "cluster_backbone")
 NO_ADAPTATION = ("adapt", "adversary_weight", "self_training")
@@ -53,11 +55,14 @@ MEASURES = [
     f"{m}_{part}" for m in ("macro_f1", "accuracy") for part in ("gain", "low", "high", "p")
 ]
 COLUMNS = ["question", *TASK, "treatment", "control", "primary", "seeds", "n_test", *MEASURES]
-CHANCE = ["treatment_beats_chance", "control_beats_chance"]
+BEHIND_VERDICT = ["treatment_beats_chance", "control_beats_chance", "macro_f1_detectable"]
 
 
 def rank_variants(metrics: pd.DataFrame) -> pd.DataFrame:
-    """A row per variant, best validation macro-F1 first. Test scores play no part in the order."""
+    """A row per variant, best validation macro-F1 first, and controls last.
+
+    Test scores play no part in the order.
+    """
     keys = ["experiment", "variant"]
     ranked = metrics.drop_duplicates(keys).set_index(keys)[SETTINGS]
     ranked["valid"] = metrics.groupby(keys)["valid_macro_f1"].mean()
@@ -65,15 +70,18 @@ def rank_variants(metrics: pd.DataFrame) -> pd.DataFrame:
     # nearest to the default goes first.
     distance = (ranked["adversary_weight"].astype(float) - Variant.adversary_weight).abs()
     ranked["further"] = distance > distance.groupby([ranked[key] for key in TASK]).transform("min")
-    ranked = ranked.reset_index().sort_values(["further", "valid"], ascending=[True, False])
+    ranked["control"] = ranked["aux"].isin(CONTROL_TASKS) | (ranked["input"] == "emotions")
+    ranked = ranked.reset_index().sort_values(
+        ["control", "further", "valid"], ascending=[True, True, False]
+    )
     # In two experiments, one variant is one variant with a wider sweep.
-    return ranked.drop_duplicates("variant").drop(columns="further")
+    return ranked.drop_duplicates("variant").drop(columns=["control", "further"])
 
 
 def compare_all(predictions: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
     """Per task and question, validation's favourite is primary, and Holm corrects the rest."""
     rows_of = predictions.groupby(["experiment", "variant"], observed=True).indices
-    found = []
+    found, seeds_matter = [], []
     for task, variants in rank_variants(metrics).groupby(TASK):
         ranked = variants.astype(object).where(variants.notna(), None).to_dict("records")
         for question, *pair in _pairs(ranked):
@@ -85,23 +93,29 @@ def compare_all(predictions: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFram
                 found.append(
                     {"question": question, **dict(zip(TASK, task, strict=True)), **names, **result}
                 )
-    table = pd.DataFrame(found, columns=[*COLUMNS, *CHANCE])
+                seeds_matter.append(any(find_model(v["model"]).seed_matters for v in pair))
+    table = pd.DataFrame(found, columns=[*COLUMNS, *BEHIND_VERDICT])
     family = ["question", *TASK]
     table["primary"] = ~table.duplicated(family)
     p_values = table.groupby([*family, "primary"])["macro_f1_p"]
     table["macro_f1_p_holm"] = p_values.transform(lambda p: holm(p.to_numpy()))
-    return table[[*table.columns.drop(CHANCE), *CHANCE]]
+    judged = pd.DataFrame(
+        map(judge, table.itertuples(), seeds_matter), columns=["verdict", "caveat"]
+    )
+    return table[[*COLUMNS, "macro_f1_p_holm", *BEHIND_VERDICT]].join(judged.astype("str"))
 
 
 def _pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
     """Each question's pairs, its primary one first."""
     detectors = [variant for variant in ranked if find_model(variant["model"]).is_network]
     baselines = [variant for variant in ranked if _is_baseline(variant)]
+    # A baseline that reads nothing would flatter, and so stands in only for want of any other.
+    baselines = [v for v in baselines if find_model(v["model"]).featurizers] or baselines
     best = [
         (BEST, detector, baseline)
         for detector in detectors
         for baseline in baselines
-        if all(detector[key] == baseline[key] for key in ("folds", "features"))
+        if detector["aux"] not in CONTROL_TASKS and _is_fair(baseline, detector)
     ]
     pairs = [
         (question, treatment, control)
@@ -152,6 +166,12 @@ def _pipeline_pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
 
 def _alike(first: Row, second: Row, free: tuple[str, ...]) -> bool:
     return all(first[key] == second[key] for key in SETTINGS if key not in free)
+
+
+def _is_fair(baseline: Row, detector: Row) -> bool:
+    """It has the same folds, and reads what the detector reads, or nothing at all."""
+    reads = ("input", "features") if find_model(baseline["model"]).featurizers else ()
+    return all(detector[key] == baseline[key] for key in ("folds", *reads))
 
 
 def _is_baseline(variant: Row) -> bool:

@@ -41,6 +41,10 @@ def variant_documents(
     return as_documents(frames, design.target, columns)
 
 
+def _hardly_tagged(corpus: pd.DataFrame) -> bool:
+    return bool(corpus["ekman"][corpus["junk_reason"].isna()].isna().mean() > 0.9)
+
+
 def _check_columns(corpus: pd.DataFrame, name: str, variant: Variant) -> None:
     for column in variant.training_columns:
         if column not in corpus and column not in LIAR_COUNTS:
@@ -48,6 +52,11 @@ def _check_columns(corpus: pd.DataFrame, name: str, variant: Variant) -> None:
                 f"{variant.name} needs the column `{column}`, which {name} lacks. "
                 "Annotate it again, with emotions, and keep all the columns."
             )
+    if variant.needs_emotions and "ekman" in corpus and _hardly_tagged(corpus):
+        raise InputError(
+            f"{variant.name} needs emotions, and hardly any text of {name} has them. "
+            "Our tagger reads English alone: name one for their language with `tagger`."
+        )
     if variant.aux == "plutchik" and corpus["plutchik"].isna().all():
         raise InputError(
             f"{name} has no Plutchik labels, since its tagger lacks some of the eight."

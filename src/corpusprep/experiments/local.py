@@ -29,6 +29,7 @@ from corpusprep.support.errors import InputError
 EXPERIMENT = "evaluate"
 SHOWN_SCORES = ["accuracy", "macro_f1", "majority_accuracy"]
 SHOWN_GAINS = ["treatment", "control", "macro_f1_gain", "macro_f1_low", "macro_f1_high"]
+SHOWN_GAINS += ["verdict", "caveat"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -52,7 +53,7 @@ class Result:
         shown = [("Test scores, mean over seeds", means.round(3))]
         if len(self.comparisons):
             primary = self.comparisons.loc[self.comparisons["primary"], SHOWN_GAINS]
-            shown.append(("Primary comparisons, with 95% intervals", primary.round(3)))
+            shown.append(("Primary comparisons, with 95% intervals", primary.round(3).fillna("")))
         return shown
 
 

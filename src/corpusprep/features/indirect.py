@@ -42,7 +42,7 @@ class Standardized(Featurizer):
 class TextStatistics(Standardized):
     def numbers(self, docs: pd.DataFrame) -> NDArray[np.float64]:
         """Counts have long tails, so their logarithms are taken."""
-        numbers = docs[[*COUNTS, *SENTIMENT]].astype(float)
+        numbers = docs[[*COUNTS, *SENTIMENT]].astype(float).fillna(0)  # as TextBlob's neutral
         return np.column_stack([np.log1p(numbers[list(COUNTS)]), numbers[list(SENTIMENT)]])
 
 

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 import pandas as pd
 import pyarrow as pa
 
-from corpusprep.annotation.chunks import Chunks
 from corpusprep.annotation.markup import visible_text
-from corpusprep.annotation.normalize import LINK, WORD_OR_MARK
+from corpusprep.annotation.normalize import WORD_OR_MARK
+from corpusprep.support.chunks import Chunks
+from corpusprep.support.links import LINK
 
 T = TypeVar("T")
 

@@ -32,13 +32,12 @@ class Answer:
 
 
 def verdict(row: Any) -> str:
-    """An interval that spans zero is no clear difference, whatever its middle.
-
-    Nor is a win by a detector at chance: macro-F1 rewards guessing the rare class more often.
-    """
-    if row.macro_f1_low > 0 and row.treatment_beats_chance:
-        return "better"
-    return "worse" if row.macro_f1_high < 0 and row.control_beats_chance else "no clear difference"
+    """In words, and for `unclear` with the reason or with what could have been seen."""
+    if row.verdict != "unclear":
+        return str(row.verdict)
+    if pd.notna(row.caveat):
+        return f"unclear ({row.caveat})"
+    return f"unclear (could show {100 * row.macro_f1_detectable:.1f} points)"
 
 
 def difference(row: Any, metric: str = "macro_f1") -> str:
@@ -109,6 +108,10 @@ def _against(question: str, primary: pd.DataFrame, controls: dict[str, str], rem
         for name, lead in controls.items()
         if len(rows := asked[asked["question"] == name])
     ]
+    if controls is CONTROLS:
+        tallies += [
+            f"{CONTROLS[name]}: not run." for name in CONTROLS if name not in {*asked["question"]}
+        ]
     details = []
     for _, rows in asked.groupby([*TASK, "treatment"], sort=False):
         first = rows.iloc[0]
@@ -120,15 +123,14 @@ def _against(question: str, primary: pd.DataFrame, controls: dict[str, str], rem
 
 
 def _reading(row: Any) -> str:
-    at_chance = "" if row.treatment_beats_chance or row.control_beats_chance else ", both at chance"
-    return f"{verdict(row)}, {difference(row)}{at_chance}"
+    return f"{verdict(row)}, {difference(row)}"
 
 
 def _tally(rows: pd.DataFrame) -> str:
-    verdicts = [verdict(row) for row in rows.itertuples()]
+    verdicts = rows["verdict"].tolist()
     if len(rows) == 1:
         return _reading(rows.iloc[0])
-    kinds = ("better", "worse", "no clear difference")
+    kinds = ("better", "worse", "same", "unclear")
     counts = [f"{kind} on {verdicts.count(kind)}" for kind in kinds if kind in verdicts]
     return f"{', '.join(counts)} of {len(rows)} tasks"
 

@@ -86,11 +86,12 @@ def _emotions(name: str, docs: pd.DataFrame) -> Iterator[Table | Picture]:
 def _sentiment(name: str, docs: pd.DataFrame) -> Picture:
     figure, axes = panels(2, width=5, height=2.2)
     for ax, (column, low) in zip(axes, {"polarity": -1, "subjectivity": 0}.items(), strict=True):
-        for label, values in docs.groupby("label")[column]:
+        for label, values in docs.dropna(subset=column).groupby("label")[column]:
             counts, edges = np.histogram(values, 21, (low, 1))
             ax.stairs(100 * counts / len(values), edges, label=label, linewidth=1.4)
         ax.set(xlabel=column.capitalize(), ylabel="% of the label's texts")
-    axes[0].legend(axes[0].patches, sorted(docs["label"].unique()), fontsize=8)
+    labels = sorted(docs.dropna(subset="polarity")["label"].unique())
+    axes[0].legend(axes[0].patches, labels, fontsize=8)
     return Picture.of(f"sentiment-{name}", "Polarity and subjectivity by label", figure)
 
 

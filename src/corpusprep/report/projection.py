@@ -4,10 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
-from corpusprep.annotation.tagger_input import tagger_input
+from corpusprep.annotation.markup import visible_text
 from corpusprep.curation.sample import sample_corpus
-from corpusprep.emotion.labels import PLUTCHIK
+from corpusprep.emotion.labels import TAGS
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.emotion.tagger import Tagger
 from corpusprep.support.files import write_json
@@ -24,8 +25,9 @@ def project(corpus: Path, tagger: TaggerSettings, output: Path) -> None:
     if len(docs) < 3:
         write_json([], output)
         return
-    scores = Tagger(replace(tagger, embeddings=True), "cpu").score(tagger_input(docs["text"]))
-    embeddings = np.concatenate(list(scores))[:, len(PLUTCHIK) :].astype(float)
+    texts = visible_text(pa.array(docs["text"].tolist(), pa.string()))
+    scores = Tagger(replace(tagger, embeddings=True), "cpu").score([texts])
+    embeddings = np.concatenate(list(scores))[:, len(TAGS) :].astype(float)
     left, sizes, _ = np.linalg.svd(embeddings - embeddings.mean(axis=0), full_matrices=False)
     points[["x", "y", "z"]] = (left[:, :3] * sizes[:3]).round(2)
     write_json(points.to_dict("records"), output)

@@ -110,7 +110,7 @@ def comparisons(outcomes: Outcomes) -> Iterator[Table]:
                 "Macro-F1 gain": difference(row),
                 "Accuracy gain": difference(row, "accuracy"),
                 "p": row.macro_f1_p_holm,
-                "Reading": _reading(row),
+                "Reading": f"{verdict(row)}, primary" if row.primary else verdict(row),
             }
             for row in pairs.itertuples()
         ]
@@ -118,12 +118,6 @@ def comparisons(outcomes: Outcomes) -> Iterator[Table]:
         yield Table(
             f"compare-{question.replace(' ', '-')}", question.capitalize(), pd.DataFrame(rows), note
         )
-
-
-def _reading(row: Any) -> str:
-    if row.primary:
-        return f"{verdict(row)} (primary)"
-    return verdict(row) if row.macro_f1_p_holm < 0.05 else "no clear difference"
 
 
 def by_group(outcomes: Outcomes) -> Iterator[Table]:

@@ -66,7 +66,7 @@ corpora:
 {off}  first_look:
 {off}    train: {name}
 {off}    model: [majority, svm, lstm]  # also cnn, cnn_lstm, capsnet, han, transformer, xcapsnet
-{off}    aux: [none, ekman, plutchik]  # a second task beside the label; shuffled is a control
+{off}    aux: [none, ekman, plutchik, shuffled]  # a second task; shuffled is a control
 {off}    protocol: strict  # published allows the leaks that the papers allowed
 {off}    seeds: 3
 """

@@ -34,8 +34,17 @@ def summarize(results: Path, config: Config, steps: int) -> str:
     if config.experiments and (results / "metrics.csv").exists():
         outputs |= WITH_EXPERIMENTS
         lines = _scores(results / "metrics.csv") if steps else []
+    if steps:
+        lines += _unread(results, corpora)
     lines.append(f"{f'Ran {steps} steps' if steps else 'Nothing to be done'}. In {results}:")
     return "\n".join([*lines, *(f"  {name:<17}{meaning}" for name, meaning in outputs.items())])
+
+
+def _unread(results: Path, corpora: list[str]) -> list[str]:
+    from corpusprep.annotation.unread import describe_unread
+
+    paths = {name: results / "corpora" / f"{name}.parquet" for name in corpora}
+    return [f"{name}: {line}" for name, path in paths.items() for line in describe_unread([path])]
 
 
 def _scores(metrics: Path) -> list[str]:

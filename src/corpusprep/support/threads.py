@@ -13,9 +13,11 @@ Result = TypeVar("Result")
 MAX_THREADS = 4  # more gain little, and each holds an item in memory
 
 
-def threaded_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def threaded_map(
+    function: Callable[[Item], Result], items: Iterable[Item], most_threads: int = MAX_THREADS
+) -> Iterator[Result]:
     """As `Executor.map`, which would take in all the items at once."""
-    threads = min(core_count(), MAX_THREADS)
+    threads = min(core_count(), most_threads)
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in items:

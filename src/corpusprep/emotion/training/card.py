@@ -6,17 +6,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from sklearn.metrics import f1_score
 
-from corpusprep.annotation.normalize import normalize_text
-from corpusprep.annotation.tagger_input import tagger_input
+from corpusprep.annotation.emotions import tag_table
+from corpusprep.annotation.markup import visible
+from corpusprep.annotation.sentiment import score_sentiment
 from corpusprep.corpora.read import read_records
 from corpusprep.corpora.source import Source
 from corpusprep.emotion.assemble import assemble
-from corpusprep.emotion.labels import PLUTCHIK
+from corpusprep.emotion.labels import PLUTCHIK, TAGS
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.emotion.tagger import Tagger
-from corpusprep.emotion.training.scores import Scores, class_aucs, dominant_scores
+from corpusprep.emotion.training.pool import reading_key
+from corpusprep.emotion.training.scores import Scores, class_aucs, dominant_scores, macro_auc
+from corpusprep.emotion.training.sources import HEADLINES
 from corpusprep.support.files import atomic
 
 CORPUS_SAMPLE = 1_000
@@ -26,25 +30,33 @@ DRAWS = 500
 def write_scores(
     labelled: Path, weights: Path, corpora: Mapping[str, Source], output: Path
 ) -> None:
-    test = unseen_test_rows(pd.read_parquet(labelled))
+    table = pd.read_parquet(labelled)
+    test, valid = unseen_test_rows(table), table[table["split"] == "valid"]
     with tempfile.TemporaryDirectory() as folder:
         assemble(Path(folder, "tagger"), weights=weights)
         int8 = Tagger(TaggerSettings(f"{folder}/tagger", int8=True), "cpu")
         fp32 = Tagger(TaggerSettings(f"{folder}/tagger", int8=False), "cpu")
-        scores = int8.probabilities(tagger_input(test["text"]))
+        scores = _scores(int8, test)
         tables = {
             "Held-out headlines, dominant emotion": _dominant(test, scores),
             "ROC AUC on each source's test rows": _by_source(test, scores),
+            "Headlines that are called neutral": _called_neutral(test, scores),
             "Labels given to the seven corpora": _by_corpus(corpora, int8, fp32),
+            "The validation rows, for choosing a student": _by_source(valid, _scores(int8, valid)),
         }
         parts = [f"### {title}\n\n{markdown(list(rows))}\n" for title, rows in tables.items()]
     with atomic(output) as partial:
         partial.write_text("\n".join(parts), "utf-8")
 
 
+def _scores(tagger: Tagger, rows: pd.DataFrame) -> Scores:
+    """A text with nothing to read counts, as one without any emotion."""
+    return np.nan_to_num(tagger.probabilities(list(map(visible, rows["text"]))))
+
+
 def unseen_test_rows(rows: pd.DataFrame) -> pd.DataFrame:
-    """Leave out those that differ from a training row in punctuation and the like alone."""
-    normalized = rows["text"].map(normalize_text)
+    """Leave out those that differ from a training row in links, punctuation and the like alone."""
+    normalized = rows["text"].map(reading_key)
     seen = normalized.isin(normalized[rows["split"] == "train"])
     return rows[(rows["split"] == "test") & ~seen].reset_index(drop=True)
 
@@ -54,7 +66,7 @@ def _dominant(test: pd.DataFrame, scores: Scores) -> Iterator[dict[str, str]]:
     truth, scores = test["dominant"][single].to_numpy(str), scores[single]
 
     def measure(rows: np.ndarray) -> dict[str, float]:
-        guesses = np.array(PLUTCHIK)[scores[rows].argmax(axis=1)]
+        guesses = np.array(PLUTCHIK)[scores[rows, : len(PLUTCHIK)].argmax(axis=1)]
         each = f1_score(truth[rows], guesses, labels=PLUTCHIK, average=None, zero_division=0)
         named = {
             f"F1, {e} ({(truth == e).sum()} rows)": f for e, f in zip(PLUTCHIK, each, strict=True)
@@ -72,14 +84,27 @@ def _dominant(test: pd.DataFrame, scores: Scores) -> Iterator[dict[str, str]]:
 def _by_source(test: pd.DataFrame, scores: Scores) -> Iterator[dict[str, str]]:
     for source, at in test.groupby("source").indices.items():
         aucs = class_aucs(test.iloc[at], scores[at])
-        labels = test.iloc[at][list(PLUTCHIK)].to_numpy()
-        known = ~np.isnan(labels)
+        labels = test.iloc[at][list(TAGS)].to_numpy()
+        known, macro = ~np.isnan(labels), macro_auc(aucs)
         yield {
             "Source": f"{source} ({len(at):,})",
             **{e: f"{aucs[e]:.2f}" if e in aucs else "" for e in PLUTCHIK},
-            "Macro": f"{np.mean(list(aucs.values())):.3f}",
+            "Macro": "" if macro is None else f"{macro:.3f}",
+            "neutral": f"{aucs['neutral']:.3f}" if "neutral" in aucs else "",
             "Calibration error": f"{_calibration_error(labels[known], scores[at][known]):.3f}",
         }
+
+
+def _called_neutral(test: pd.DataFrame, scores: Scores) -> Iterator[dict[str, str]]:
+    is_neutral = scores.argmax(axis=1) == TAGS.index("neutral")
+    model_labelled = test["source"] == "plain_headlines"
+    kinds = {
+        "Model-labelled as plain": model_labelled & (test["neutral"] == 1),
+        "Model-labelled as emotional": model_labelled & (test["neutral"] == 0),
+        "GoodNewsEveryone": test["source"] == HEADLINES,
+    }
+    for kind, rows in kinds.items():
+        yield {"Headlines": f"{kind} ({rows.sum()})", "Share": f"{is_neutral[rows].mean():.0%}"}
 
 
 def _calibration_error(labels: Scores, scores: Scores) -> float:
@@ -92,16 +117,21 @@ def _by_corpus(
     corpora: Mapping[str, Source], int8: Tagger, fp32: Tagger
 ) -> Iterator[dict[str, str]]:
     for name, source in corpora.items():
-        texts = [
-            t for table in read_records(source) for t in table["text"].to_pylist() if t.strip()
-        ]
-        texts = [texts[i] for i in np.random.default_rng(0).permutation(len(texts))[:CORPUS_SAMPLE]]
-        texts = tagger_input(texts)
-        quick, exact = (tagger.probabilities(texts).argmax(axis=1) for tagger in (int8, fp32))
-        shares = {
-            emotion: f"{(quick == index).mean():.0%}" for index, emotion in enumerate(PLUTCHIK)
+        docs = pa.concat_tables(read_records(source)).select(["id", "text"])
+        languages = score_sentiment(docs)["text_language"]
+        foreign = (languages.to_pandas().fillna("en") != "en").mean()
+        drawn = np.random.default_rng(0).permutation(len(docs))[:CORPUS_SAMPLE]
+        sample = docs.append_column("text_language", languages).take(drawn)
+        quick, exact = (
+            tag_table(sample, tagger)["dominant_emotion"].to_pandas().dropna()
+            for tagger in (int8, fp32)
+        )
+        yield {
+            "Corpus": name,
+            **{tag: f"{(quick == tag).mean():.0%}" for tag in TAGS},
+            "Not English": f"{foreign:.2%}",
+            "int8 = fp32": f"{(quick == exact).mean():.1%}",
         }
-        yield {"Corpus": name, **shares, "int8 = fp32": f"{(quick == exact).mean():.1%}"}
 
 
 def markdown(rows: list[dict[str, str]]) -> str:

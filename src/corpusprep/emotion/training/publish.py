@@ -11,7 +11,7 @@ from safetensors.torch import save_file
 from sklearn.linear_model import LogisticRegression
 
 from corpusprep.emotion.assemble import word_embeddings, words_digest
-from corpusprep.emotion.labels import PLUTCHIK
+from corpusprep.emotion.labels import TAGS
 from corpusprep.emotion.training.loop import MAX_TOKENS
 from corpusprep.emotion.training.scores import Scores
 from corpusprep.emotion.training.sources import HEADLINES
@@ -20,8 +20,9 @@ from corpusprep.support.bundle import MINILM
 from corpusprep.support.checkpoints import trained_weights
 from corpusprep.support.files import atomic
 
-# Each source's share of the calibration. XED has the most even mix of emotions; BRIGHTER few rows.
-CALIBRATION_SHARES = {HEADLINES: 0.25, "goemotions": 0.25, "xed": 0.4, "brighter": 0.1}
+# Each source's weight in the calibration. XED has the most even mix of emotions; BRIGHTER few rows.
+CALIBRATION_WEIGHTS = {HEADLINES: 0.25, "goemotions": 0.2, "xed": 1.0, "brighter": 0.05}
+CALIBRATION_WEIGHTS |= {"covidemo": 0.15, "crowdflower": 0.05, "plain_headlines": 0.25}
 
 
 def publish(labelled: Path, weights: Path, output: Path) -> None:
@@ -41,10 +42,11 @@ def publish(labelled: Path, weights: Path, output: Path) -> None:
         **student.encoder.config.to_diff_dict(),
         "architectures": ["BertForSequenceClassification"],
         "problem_type": "multi_label_classification",
-        "id2label": dict(enumerate(PLUTCHIK)),
-        "label2id": {emotion: index for index, emotion in enumerate(PLUTCHIK)},
+        "id2label": dict(enumerate(TAGS)),
+        "label2id": {emotion: index for index, emotion in enumerate(TAGS)},
         "corpusprep": {
             "window": MAX_TOKENS,
+            "plain_words": True,
             "word_embeddings": words_digest(word_embeddings(MINILM)),
         },
     }
@@ -53,13 +55,13 @@ def publish(labelled: Path, weights: Path, output: Path) -> None:
 
 
 def calibrate(rows: pd.DataFrame, logits: Scores) -> tuple[torch.Tensor, torch.Tensor]:
-    """Platt scaling: a slope and an intercept for each emotion's logit."""
+    """Platt scaling: a slope and an intercept for each tag's logit."""
     sizes = rows.groupby("source")["source"].transform("size")
-    weights = (rows["source"].map(CALIBRATION_SHARES) / sizes * len(rows)).to_numpy()
+    weights = (rows["source"].map(CALIBRATION_WEIGHTS) / sizes * len(rows)).to_numpy()
     fitted = []
-    for column, emotion in enumerate(PLUTCHIK):
-        known = rows[emotion].notna().to_numpy()
-        inputs, labels = logits[known, column, None], rows[emotion][known]
+    for column, tag in enumerate(TAGS):
+        known = rows[tag].notna().to_numpy()
+        inputs, labels = logits[known, column, None], rows[tag][known]
         line = LogisticRegression().fit(inputs, labels, weights[known])
         fitted.append((line.coef_.item(), line.intercept_.item()))
     slopes, intercepts = torch.from_numpy(np.array(fitted, np.float32).T)

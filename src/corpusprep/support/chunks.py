@@ -1,12 +1,15 @@
 """Chunks, which stand between the spaces of a text. Most recur, so each is worked on once."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 T = TypeVar("T")
+Column = TypeVar("Column", pa.Array, pa.ChunkedArray)
 
 MAX_CACHED = 2**19  # about 70 MB
 
@@ -25,11 +28,32 @@ class Chunks:
     def rows(self) -> pa.Array:
         return self.lists.value_parent_indices()
 
+    @cached_property
+    def _strings(self) -> list[str]:
+        return list(self.distinct.to_pylist())
+
+    def total(self, per_chunk: pa.Array | np.ndarray) -> np.ndarray:
+        """For each text, the sum over its chunks of a whole number for each distinct one."""
+        sums = np.cumsum(np.asarray(per_chunk, np.int64)[self.codes.to_numpy()])
+        return np.diff(np.concatenate([[0], sums])[self.lists.offsets.to_numpy()])
+
     def rewritten(self, rewrite: Callable[[str], str]) -> pa.Array:
         """Each text as its rewritten chunks, with nothing between them."""
-        pieces = pa.array(list(map(rewrite, self.distinct.to_pylist())), self.distinct.type)
+        pieces = pa.array(list(map(rewrite, self._strings)), self.distinct.type)
         lists = pa.ListArray.from_arrays(self.lists.offsets, pieces.take(self.codes))
         return pc.binary_join(lists, pa.scalar("", pieces.type))
+
+
+def rewrite_matching(texts: Column, pattern: str, rewrite: Callable[[str], str]) -> Column:
+    """Rewrite the texts in which Arrow's regular expressions (RE2) find `pattern`."""
+    if isinstance(texts, pa.ChunkedArray):
+        chunks = [rewrite_matching(chunk, pattern, rewrite) for chunk in texts.chunks]
+        return pa.chunked_array(chunks, texts.type)
+    matches = pc.match_substring_regex(texts, pattern)
+    if not matches.true_count:
+        return texts
+    rewritten = [rewrite(text) for text in texts.filter(matches).to_pylist()]
+    return pc.replace_with_mask(texts, matches, pa.array(rewritten, texts.type))
 
 
 class _Cache(dict[str, T]):

@@ -1,0 +1,26 @@
+"""What a comparison shows. Every table and sentence takes its verdict from here."""
+
+from typing import Any
+
+LEAST_SEEDS = 3
+SAME = 0.01  # of macro-F1: an interval within this of zero shows that there is no difference
+LEVEL = 0.05
+FEW_SEEDS, AT_CHANCE = "too few seeds", "at chance"
+
+
+def judge(row: Any, seeds_matter: bool) -> tuple[str, str | None]:
+    """Return `better`, `worse`, `same` or `unclear`; and what, if anything, bars a verdict.
+
+    Macro-F1 rewards guessing the rare class, so a winner must also beat chance.
+    """
+    if row.macro_f1_gain > 0:
+        leader_has_skill = row.treatment_beats_chance
+    else:
+        leader_has_skill = row.control_beats_chance
+    if not leader_has_skill:
+        return "unclear", AT_CHANCE
+    if seeds_matter and row.seeds < LEAST_SEEDS:
+        return "unclear", FEW_SEEDS
+    if row.macro_f1_p_holm < LEVEL:
+        return ("better" if row.macro_f1_gain > 0 else "worse"), None
+    return ("same" if row.macro_f1_low > -SAME and row.macro_f1_high < SAME else "unclear"), None
