@@ -11,6 +11,7 @@ from benchmarks import samples
 from benchmarks.rivals.emotions import DISTILROBERTA
 from benchmarks.timing import print_header, print_row, ratio, seconds
 from corpusprep.emotion.assemble import assemble
+from corpusprep.emotion.plain_words import plain_words
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.emotion.tagger import Tagger
 from corpusprep.support.bundle import TAGGER_WEIGHTS
@@ -43,12 +44,15 @@ def compare(folder, args):
             ("the same weights", folder, 4),
             ("distilroberta-base", DISTILROBERTA, 12),
         ):
-            rival, size = at_best_batch_size(model, texts[-count // share // 2 :])
+            # On the same weights, both sides read the same tokens.
+            given = list(map(plain_words, texts)) if model == folder else texts
+            rival, size = at_best_batch_size(model, given[-count // share // 2 :])
             tagger = Tagger(TaggerSettings(folder), "cpu")  # a new one has seen no word
             # The slower side gets every few texts of the same sample, to keep a round short.
-            rounds = [texts[index * count : (index + 1) * count] for index in range(args.rounds)]
+            rounds = [slice(index * count, (index + 1) * count) for index in range(args.rounds)]
             rates = [
-                (rate(tagger.probabilities, part), rate(rival, part[::share])) for part in rounds
+                (rate(tagger.probabilities, texts[part]), rate(rival, given[part][::share]))
+                for part in rounds
             ]
             ours, theirs = zip(*rates, strict=True)
             medians = (f"{statistics.median(side):,.1f}" for side in (theirs, ours))

@@ -7,6 +7,7 @@ from helpers import ROOT, quick
 from hypothesis import given
 from hypothesis import strategies as st
 from synthetic import save_classifier, texts
+from threadpoolctl import threadpool_limits
 from transformers import pipeline
 
 import corpusprep
@@ -14,7 +15,7 @@ from corpusprep import InputError, TaggerSettings
 from corpusprep.emotion.assemble import assemble, assembled
 from corpusprep.emotion.cache import TagCache
 from corpusprep.emotion.labels import EKMAN, PLUTCHIK, TAG_COLUMNS, TAGS
-from corpusprep.emotion.plain_words import plain_words
+from corpusprep.emotion.plain_words import FEELINGS, plain_words
 from corpusprep.emotion.tagger import Tagger
 from corpusprep.support.batching import budget_batches
 from corpusprep.support.bundle import MINILM, TAGGER_WEIGHTS
@@ -71,6 +72,10 @@ def test_plain_cases_get_their_emotion(tagger):
 
 def test_emoji_faces_and_hashtags_count_as_what_they_stand_for(tagger):
     assert dict(zip(SIGNS, likeliest(tagger, SIGNS), strict=True)) == SIGNS
+
+
+def test_no_emoji_or_face_is_neutral(tagger):
+    assert "neutral" not in likeliest(tagger, FEELINGS)
 
 
 def test_plain_headlines_are_neutral_and_others_are_not(tagger):
@@ -135,11 +140,11 @@ def test_the_caches_version_names_these_scores(tagger, tmp_path):
     """
     lines = ["Isn't this GREAT? 😀 http://a.co/b @desk #so", " ".join(STATEMENTS)]
     expected = [
-        [0.008, 0.15, 0.003, 0.005, 0.799, 0.009, 0.08, 0.246, 0.008],
+        [0.008, 0.098, 0.003, 0.004, 0.86, 0.01, 0.078, 0.156, 0.006],
         [0.053, 0.082, 0.014, 0.205, 0.14, 0.061, 0.402, 0.035, 0.163],
     ]
     np.testing.assert_allclose(tagger.probabilities(lines), expected, atol=0.01)
-    assert TagCache(tagger, tmp_path, text_keys([])).folder.name == "830ecb239d25b09c"
+    assert TagCache(tagger, tmp_path, text_keys([])).folder.name == "85464f72fabe6415"
 
 
 def test_labels_follow_the_probabilities_and_a_blank_text_has_none():
@@ -206,10 +211,12 @@ def test_running_out_of_memory_shrinks_the_batch(tiny_model):
 
 
 def test_the_assembled_folder_is_small_and_works_alone(tagger, tmp_path):
-    assemble(tmp_path / "tagger")
+    with threadpool_limits(1):  # as in the workflow
+        assemble(tmp_path / "tagger")
     assert TAGGER_WEIGHTS.stat().st_size < 25e6
     assert sum(path.stat().st_size for path in (tmp_path / "tagger").iterdir()) < 45e6
     alone = Tagger(TaggerSettings(str(tmp_path / "tagger"), base="nowhere"), "cpu")
+    assert alone.identity == tagger.identity
     np.testing.assert_array_equal(alone.probabilities(["a"]), tagger.probabilities(["a"]))
 
 

@@ -40,7 +40,7 @@ def rows(tokens):
         ("<user> see <url> or URL", "see or"),
         ("#BBCNews #so_scared #covid #1 C#", "BBC News so scared covid #1 C#"),
         ("No🤦🏽\u200d♀️😡😡 great🚗", "No annoyed angry great"),
-        ("nice:) :-((( <3<3 >:(", "nice happy sad love angry"),
+        ("nice:) :-((( <3<3 >:(", "nice so happy sad love it angry"),
         ("At 10:30 Plan D: write to a@b.org, <30 of them", None),
     ],
 )

@@ -27,6 +27,7 @@ LEAST_SHARED_MINIMA = 38  # such a pair has them with probability .99996
 NEIGHBOURS = 3
 LEAST_CUT_WORDS = 6  # fewer than these begin too many texts
 CHARACTERS_AT_A_TIME = 250_000  # their hashes then stay in the processor's cache
+PAIRS_AT_A_TIME = 400_000  # their keys are read into memory together
 MIX = np.uint64(0x9E3779B97F4A7C15)
 MULTIPLIERS = np.random.default_rng(0).integers(2**63, size=MINIMA, dtype=np.uint64) * 2 + 1
 
@@ -60,7 +61,8 @@ def duplicate_clusters(signed: list[Signatures], keys: KeyFile) -> Codes:
     candidates = _candidates(sketches, np.flatnonzero(is_first))
     del hashes, sketches
     cut_short = _cut_short(keys, heads, is_first, is_cut & is_first)
-    pairs = np.concatenate([_alike(keys, candidates, len(equal)), cut_short])
+    blocks = np.array_split(candidates, len(candidates) // PAIRS_AT_A_TIME + 1)
+    pairs = np.concatenate([*(_alike(keys, block, len(equal)) for block in blocks), cut_short])
     return first_rows(components(pairs, len(equal))[equal])
 
 

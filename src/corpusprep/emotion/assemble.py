@@ -33,7 +33,8 @@ def assemble(output: Path, base: str = MINILM, weights: Path = TAGGER_WEIGHTS) -
     with atomic(output) as folder:
         folder.mkdir()
         tensors = load_file(weights)
-        shifts, basis = (tensors.pop(name).astype(np.float32) for name in SHIFTS)
+        # In float64 this product is exact, so every machine makes the same file, and shares tags.
+        shifts, basis = (tensors.pop(name).astype(np.float64) for name in SHIFTS)
         tensors[f"bert.{WORDS}"] = (words + shifts @ basis).astype(np.float16)
         save_file(tensors, folder / "model.safetensors", {"format": "pt"})
         write_json(config, folder / "config.json")

@@ -12,30 +12,30 @@ from corpusprep.support.chunks import cached, rewrite_matching
 from corpusprep.support.links import LINK
 from corpusprep.support.nfkc import nfkc
 
-# Unicode's names describe the picture, not the feeling: 😡 is a "pouting face".
+# Unicode's names describe the picture, not the feeling: 😡 is a "pouting face". A bare
+# "happy" or "love" is often a greeting, which the tagger finds neutral.
 EMOJI = {
     "angry": "😠😡🤬👿😤💢🖕😾🗯",
     "annoyed": "😒🙄😑👎🤦🤡",
-    "hopeful": "🤞🙏",
-    "waiting": "⏳⌛🔜👀",
+    "i hope": "🤞🙏",
     "disgusting": "🤢🤮💩",
     "scared": "😨😰😱😧😦🙀🫣",
     "worried": "😟😬😓",
-    "happy": "😀😃😄😁😊☺🙂😺😸🤗😇😌😎😋😉😜😝😛🤪💃🕺",
+    "so happy": "😀😃😄😁😊☺🙂😺😸🤗😇😌😎😋😉😜😝😛🤪💃🕺",
     "hooray": "🥳🎉🎊🙌🤩🎂🎈🥂🍾🏆",
     "haha": "😂🤣😆😹😅",
-    "love": "😍🥰😘😗😙😚😻❤♥❣💕💖💗💓💞💘💝💙💚💛💜🧡🤍🫶💋",
+    "love it": "😍🥰😘😗😙😚😻❤♥❣💕💖💗💓💞💘💝💙💚💛💜🧡🤍🫶💋",
     "sad": "😢😭😞😔☹🙁😥😪😿💔😩😫😣😖😕🥺🥲🥀",
     "surprised": "😮😯😲😳🤯🫢⁉",
-    "good": "👍👏👌💯💪",
-    "trust": "🤝",
+    "well done": "👍👏👌💯💪",
+    "i trust you": "🤝",
 }
 EMOTICONS = {
     "angry": ">:( >:-( >:[ :@ :-@",
     "annoyed": "-_- -.- :/ :-/ :\\ :-\\",
-    "happy": ":) :-) =) :] =] (: :D :-D =D ;) ;-) ;D :P :-P :p :-p ;P ;p ^_^ ^^ ^.^ :')",
+    "so happy": ":) :-) =) :] =] (: :D :-D =D ;) ;-) ;D :P :-P :p :-p ;P ;p ^_^ ^^ ^.^ :')",
     "haha": "xD XD",
-    "love": "<3 :* :-*",
+    "love it": "<3 :* :-*",
     "sad": ":( :-( =( :[ =[ :'( :'-( ;( </3 T_T ;_; :c",
     "surprised": ":O :-O :o :-o O_O o_O O_o o.O O.o",
 }
