@@ -12,6 +12,7 @@ from benchmarks import samples
 from benchmarks.tagging_step import step_rate
 from benchmarks.timing import print_header, print_row, ratio, seconds
 from corpusprep.emotion.assemble import assembled
+from corpusprep.emotion.classifier import BATCH_TOKENS
 from corpusprep.emotion.labels import TAGS
 from corpusprep.emotion.plain_words import plain_words
 from corpusprep.emotion.tagger import Tagger
@@ -20,12 +21,11 @@ from corpusprep.emotion.training.sources import read_unlabelled
 from corpusprep.support.batching import budget_batches
 from corpusprep.support.bundle import MINILM
 
-GPU_BATCH_TOKENS = 131_072
 BARE_BATCH = 1_024
 
 
 def pad_and_do_nothing(windows):
-    for rows in budget_batches(windows.lengths, GPU_BATCH_TOKENS):
+    for rows in budget_batches(windows.lengths, BATCH_TOKENS["cuda"]):
         windows.padded(rows, windows.lengths[rows[0]], 0)
     logits = np.zeros((len(windows.lengths), len(TAGS)), np.float32)
     return logits, logits[:, :0]

@@ -11,11 +11,11 @@ from itertools import chain, pairwise
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import regex
 
 from corpusprep.annotation.cleaning import clean
 from corpusprep.annotation.language import detect_languages
 from corpusprep.annotation.markup import visible_text
+from corpusprep.annotation.normalize import LETTER
 from corpusprep.emotion.plain_words import plain_words
 from corpusprep.support.chunks import Chunks, cached, rewrite_matching
 from corpusprep.support.imports import import_alone
@@ -35,7 +35,6 @@ PHRASE = re.compile(r"(?=[WN])[^ W]*+(?:W[^ ]*+(?: [^W!]*+![^ ]*+)*+)?")
 TOKEN = re.compile(r"[WN][^WNS ]+|S| +")
 UNKNOWN = {"S": "xx", " ": "xxx"}
 NEUTRAL = (0.0, 0.0)  # the scores of a text without a scored word
-LETTER = regex.compile(r"\p{L}")
 
 # The tokenizer treats the marks around any such word alike.
 MARKED_WORD = re.compile(

@@ -78,8 +78,9 @@ def train_student(
 ) -> None:
     """`mpnet` and `roberta` hold what those teachers said of the texts."""
     torch.manual_seed(0)
-    logits = (load_file(mpnet)["logits"] + load_file(roberta)["logits"]) / 2
-    embeddings = load_file(mpnet)["embeddings"].float()
+    of_mpnet = load_file(mpnet)
+    logits = (of_mpnet["logits"] + load_file(roberta)["logits"]) / 2
+    embeddings = of_mpnet["embeddings"].float()
     embeddings -= embeddings.mean(dim=0)
     student = Student(layers, embeddings.shape[1]).to(choose_device(device))
     tokens = student.tokenize(pd.read_parquet(texts)["text"])
