@@ -32,7 +32,7 @@ fuzz: $(INSTALLED)
 # DATA=DIR uses the papers' corpora; without it the texts are generated.
 bench: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[bench]'
-	for name in text annotation curation stories evaluate sweep transformer tagger feeding agreement scale growth; do \
+	for name in text annotation curation stories evaluate sweep transformer detector newcomer adaptation verdicts tagger feeding agreement scale growth; do \
 		$(BIN)/python -m benchmarks.$$name $(if $(DATA),--data "$(DATA)") || exit; \
 	done
 

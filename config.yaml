@@ -15,8 +15,9 @@ experiments:
     epochs: 8
   families:
     train: statements
-    model: [majority, svm, logreg, tree, gbdt, cnn, cnn_lstm, capsnet, han, transformer,
+    model: [auto, majority, svm, logreg, tree, gbdt, cnn, cnn_lstm, capsnet, han, transformer,
             mlp_transformer, xcapsnet]
+    backbone: sentence-transformers/all-MiniLM-L6-v2  # auto's own is a larger download
     trainable: none
     folds: 2
     seeds: 1

@@ -1,4 +1,4 @@
-"""Keep a preset's scores and comparisons in docs/results, and rewrite the tables of results.md."""
+"""Keep a preset's score tables in docs/results, and rewrite the tables of results.md."""
 
 import argparse
 from pathlib import Path
@@ -6,20 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.scoreboard import FOLDER, PAGE, with_tables
-from corpusprep.experiments.bootstrap import paired_bootstrap
 from corpusprep.report.results import SCORES, load_outcomes
 
-SHOWN = ["experiment", "variant", "train", "test", "protocol", "model", "input", "aux", "adapt"]
-
-
-def scores(outcomes):
-    """A row per variant. An interval is that of the gain over a detector that is never right."""
-    intervals = []
-    for variant in outcomes.variants.itertuples():
-        rows = outcomes.rows(variant)
-        intervals.append(paired_bootstrap(rows, rows.assign(predicted="")))
-    bounds = pd.DataFrame(intervals, outcomes.variants.index).filter(regex="_(low|high)$")
-    return outcomes.variants[[*SHOWN, "seeds", "n_test", "valid", *SCORES]].join(bounds)
+SHOWN = ["experiment", "variant", "train", "test", "protocol", "model", "input", "features"]
+SHOWN += ["aux", "adapt", "seeds", "n_test", "valid", *SCORES]
 
 
 def keep(table, preset, path):
@@ -34,8 +24,9 @@ def main():
     args = parser.parse_args()
     experiments = pd.read_csv(args.results / "metrics.csv")["experiment"].unique()
     outcomes = load_outcomes(args.results, experiments)
-    keep(scores(outcomes).sort_values("variant"), args.preset, FOLDER / "scores.csv")
-    keep(outcomes.comparisons, args.preset, FOLDER / "comparisons.csv")
+    keep(outcomes.variants[SHOWN].sort_values("variant"), args.preset, FOLDER / "scores.csv")
+    for name in ("best", "comparisons", "pooled"):
+        keep(getattr(outcomes, name), args.preset, FOLDER / f"{name}.csv")
     PAGE.write_text(with_tables(PAGE.read_text("utf-8")), "utf-8")
 
 

@@ -15,6 +15,12 @@ from corpusprep.emotion.training.sources import read_sources
 from corpusprep.support.bundle import ROOT
 
 CORPORA = read_yaml(ROOT / "workflow" / "presets" / "corpora.yaml")
+OTHERS = {
+    "coaid": {"path": "other/coaid/coaid.tar.xz", "text": ["title", "content"]},
+    "horne": {"path": "other/horne2017/Horne2017_FakeNewsData.zip", "text": ["titles", "text"]},
+    "isot": {"path": "other/isot_sample", "text": ["title", "text"]},
+    "liar_new": {"path": "other/liar_new/LIAR-New.jsonl.xz", "text": ["statement"]},
+}
 # Rows, and the demo's sentences in each, for a stand-in of about the corpus's size.
 STAND_INS = {"liar": (12_800, 1), "covid": (10_700, 2), "pheme": (6_400, 2)}
 STAND_INS |= {"fakenewsamt": (480, 8), "celeb": (500, 30)}

@@ -1,34 +1,29 @@
-"""The tables of docs/results.md, from the files in docs/results."""
+"""The tables of docs/results.md. Picks and verdicts are the workflow's, kept in docs/results."""
 
 import re
 
 import pandas as pd
 
-from corpusprep.detectors.registry import MODELS
 from corpusprep.emotion.training.card import markdown
-from corpusprep.experiments.comparisons import BEST, QUESTIONS
-from corpusprep.report.results import setting_name
+from corpusprep.report.answers import difference, verdict
+from corpusprep.report.names import task_name
 from corpusprep.support.bundle import ROOT
 
 FOLDER, PAGE = ROOT / "docs" / "results", ROOT / "docs" / "results.md"
-BASELINES = [name for name, entry in MODELS.items() if not entry.is_network]
-ON_TERMS = [name for name in BASELINES if MODELS[name].featurizers]
 PROTOCOLS = ("published", "strict")
 
 
 def with_tables(page):
     """Fill each pair of comments, <!-- NAME --> and <!-- end -->."""
     tasks = pd.read_csv(FOLDER / "targets.csv", dtype=str)
-    scores = pd.read_csv(FOLDER / "scores.csv").sort_values(["valid", "variant"], ascending=False)
-    each = [
-        (task, scores[(scores["train"] == task.train) & (scores["test"] == task.test)])
-        for task in tasks.itertuples(index=False)
-    ]
+    best, scores = (
+        pd.read_csv(FOLDER / f"{name}.csv").query("preset == 'best'") for name in ("best", "scores")
+    )
     tables = {
-        "headline": [headline(*pair) for pair in each],
-        "baselines": [baselines(*pair) for pair in each],
-        "picks": [picks(*pair) for pair in each],
-        "questions": list(questions(pd.read_csv(FOLDER / "comparisons.csv"))),
+        "headline": [headline(task, best) for task in tasks.itertuples(index=False)],
+        "baselines": list(within_corpora(scores)),
+        "transfer": list(across_corpora(scores)),
+        "questions": list(questions(pd.read_csv(FOLDER / "pooled.csv"))),
     }
     return re.sub(
         r"(?s)(<!-- (\w+) -->\n).*?(<!-- end -->)",
@@ -37,76 +32,49 @@ def with_tables(page):
     )
 
 
-def eligible(rows):
-    """Any variant within a corpus; across corpora, only the method that other pairs chose."""
-    return (rows["train"] == rows["test"]) | (rows["adapt"] & (rows["aux"] == "none"))
-
-
-def pick(rows, protocol):
-    """Validation's favourite in `best`."""
-    rows = rows[(rows["preset"] == "best") & (rows["protocol"] == protocol)]
-    rows = rows[~rows["model"].isin(BASELINES) & (rows["aux"] != "shuffled")]
-    return rows[eligible(rows)].iloc[0]
-
-
-def headline(task, rows):
-    ours = {protocol: pick(rows, protocol) for protocol in PROTOCOLS}
+def headline(task, best):
+    rows = best[(best["train"] == task.train) & (best["test"] == task.test)].set_index("protocol")
     return {
         "Task": task.name,
         "Paper": task.paper,
         "Target": task.target,
-        **{f"`{p}`": with_interval(row, task.measure) for p, row in ours.items()},
-        **{f"Macro-F1, `{p}`": with_interval(row, "macro_f1") for p, row in ours.items()},
+        **{f"`{p}`": with_interval(rows.loc[p], task.measure) for p in PROTOCOLS},
+        **{f"Macro-F1, `{p}`": with_interval(rows.loc[p], "macro_f1") for p in PROTOCOLS},
     }
 
 
-def baselines(task, rows):
-    linear, normalized = rows["model"].isin(ON_TERMS), rows["input"] == "normalized"
-    detectors = ~rows["model"].isin(BASELINES) & ~rows["aux"].isin(["shuffled", "clusters"])
-    detectors &= eligible(rows)
-    masked = rows["input"] == "masked"
-
-    def both(kind, measure=task.measure):
-        found = [rows[kind & (rows["protocol"] == protocol)] for protocol in PROTOCOLS]
-        return " / ".join(figure(part[measure].iloc[0]) for part in found if len(part))
-
-    return {
-        "Task": task.name,
-        "Majority's accuracy": both(normalized, "majority_accuracy"),
-        "TF-IDF, normalized": both(linear & normalized),
-        "TF-IDF, masked": both(linear & masked),
-        "`standard`, normalized": both(detectors & normalized),
-        "`best`, masked": both(detectors & masked),
-    }
+def within_corpora(scores):
+    rows = scores.query("train == test and protocol == 'strict' and features.isna()")
+    for corpus, variants in rows.groupby("train"):
+        auto, svm = (variants.set_index("model").loc[model] for model in ("auto", "svm"))
+        yield {
+            "Corpus": corpus,
+            "`auto`": figure(auto["macro_f1"]),
+            "SVM": figure(svm["macro_f1"]),
+            "Calibration error of `auto`": figure(auto["calibration_error"]),
+            "Of the SVM": figure(svm["calibration_error"]),
+        }
 
 
-def picks(task, rows):
-    ours = {protocol: pick(rows, protocol) for protocol in PROTOCOLS}
-
-    def choices(row):
-        name = setting_name(row["variant"], row)
-        chosen = re.findall(r"ekman|input=raw|(?:dropout|blend)=[\d.]+", name)
-        return ", ".join([f"`{row['experiment']}`", *chosen, f"seeds={row['seeds']}"])
-
-    return {"Task": task.name, **{f"`{p}`": choices(row) for p, row in ours.items()}}
+def across_corpora(scores):
+    rows = scores.query("train != test and protocol == 'strict'")
+    kinds = {"SVM": ("svm", False), "`auto`": ("auto", False), "Adapted": ("auto", True)}
+    for _, variants in rows.groupby(["test", "train"]):
+        by_kind = variants.set_index(["model", "adapt"])["macro_f1"]
+        cells = {heading: figure(by_kind[kind]) for heading, kind in kinds.items()}
+        yield {"Task": task_name(variants.iloc[0]), **cells}
 
 
-def questions(comparisons):
-    primary = comparisons[comparisons["primary"]]
-    for question in [*QUESTIONS, BEST]:
-        asked = primary[primary["question"] == question]
-        for preset, rows in asked.groupby("preset", sort=False):
-            yield {
-                "Question": question,
-                "Preset": f"`{preset}`",
-                **{f"`{p}`": tally(rows[rows["protocol"] == p]) for p in PROTOCOLS},
-            }
-
-
-def tally(rows):
-    better, worse = (rows["macro_f1_low"] > 0).sum(), (rows["macro_f1_high"] < 0).sum()
-    gain = f"{rows['macro_f1_gain'].mean():+.3f}".replace("0.", ".")
-    return f"{better} / {len(rows) - better - worse} / {worse}, {gain}"
+def questions(pooled):
+    for row in pooled.itertuples():
+        yield {
+            "Question": row.question,
+            "Preset": f"`{row.preset}`",
+            "Protocol": f"`{row.protocol}`",
+            "Tasks": row.tasks,
+            "Gain in macro-F1": difference(row),
+            "Verdict": verdict(row),
+        }
 
 
 def with_interval(row, measure):

@@ -35,8 +35,8 @@ def our_epoch(posts, folder):
     fit_detector(Texts(posts.assign(corpus="covid"), "cpu"), variant, fold, 0)[0].save(folder)
 
 
-def their_epoch(posts, folder, sampling):
-    tokenizer = transformers.AutoTokenizer.from_pretrained(MINILM)
+def their_epoch(posts, folder, sampling, model=MINILM):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model)
     labels = posts["label"].factorize()[0].tolist()
     rows = [
         {**tokenizer(text, truncation=True, max_length=MAX_TOKENS), "labels": label}
@@ -52,7 +52,7 @@ def their_epoch(posts, folder, sampling):
         train_sampling_strategy=sampling,
     )
     trainer = transformers.Trainer(
-        transformers.AutoModelForSequenceClassification.from_pretrained(MINILM),
+        transformers.AutoModelForSequenceClassification.from_pretrained(model),
         arguments,
         train_dataset=rows[:-VALID_ROWS],
         processing_class=tokenizer,  # which pads each batch to its longest text

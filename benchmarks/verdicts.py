@@ -1,5 +1,6 @@
 """How often simulated comparisons of three seeds get each verdict."""
 
+from benchmarks.samples import data_argument
 from benchmarks.timing import print_header, print_row
 from tests.simulated import random_labels, skilled, verdict_shares
 
@@ -16,6 +17,7 @@ CASES = {
 
 
 def main():
+    data_argument(__doc__).parse_args()
     print_header("Truth", "`better`", "`worse`", "`same`", "`unclear`")
     for truth, case in CASES.items():
         print_row(truth, *(f"{share:.1%}" for share in verdict_shares(DRAWS, *case)))

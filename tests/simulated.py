@@ -6,6 +6,7 @@ from scipy.special import ndtri
 
 from corpusprep.detectors.variant import resolve
 from corpusprep.experiments.comparisons import compare_all
+from corpusprep.experiments.results import Predictions
 
 SEEDS, STORY_ROWS = 3, 4
 # Shares of the variance in whether a row is got right. Both detectors have the first two in common.
@@ -40,7 +41,7 @@ def verdict(labels, treated, control):
         rows = {"id": ids, "unit": ids // STORY_ROWS, "seed": np.arange(SEEDS).repeat(len(labels))}
         rows |= {"label": labels[ids], "predicted": guesses.ravel()}
         predictions.append(pd.DataFrame(rows).assign(experiment="e", variant=names["variant"]))
-    return compare_all(pd.concat(predictions), pd.DataFrame(metrics))["verdict"].item()
+    return compare_all(Predictions(pd.concat(predictions)), pd.DataFrame(metrics))["verdict"].item()
 
 
 def verdict_shares(draws, simulate, *settings):

@@ -21,7 +21,7 @@ from corpusprep.corpora.source import ROLES
 from corpusprep.curation import given
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.support.devices import choose_device
-from corpusprep.support.errors import InputError, list_choices
+from corpusprep.support.errors import InputError, list_choices, say
 
 if TYPE_CHECKING:
     from corpusprep.curation.audit import Audit
@@ -116,8 +116,8 @@ def evaluate(
     if positive and positive not in labels:
         raise InputError(f"There is no label {positive!r}. {list_choices(positive, labels)}")
     result = run_experiment(corpora, sweeps, dict.fromkeys(corpora, positive), device)
-    predictions, folds = restore_ids(result.predictions, ids), restore_ids(result.folds, ids)
-    return replace(result, predictions=predictions, folds=folds)
+    with_ids = ("predictions", "validation", "folds")
+    return replace(result, **{name: restore_ids(getattr(result, name), ids) for name in with_ids})
 
 
 def fit(
@@ -129,13 +129,14 @@ def fit(
 ) -> Detector:
     """Train one detector on every labelled row. `settings` are as in `evaluate`.
 
-    It takes the first of `seeds`. A detector that reads emotions keeps `tagger`, which must be the
-    one that annotated the corpus.
+    `model` defaults to auto, and it takes the first of `seeds`. A detector that reads emotions
+    keeps `tagger`, which must be the one that annotated the corpus.
     """
     from corpusprep.annotation.emotions import check_tagged
     from corpusprep.emotion.tagger import Tagger
-    from corpusprep.experiments.local import fit_on_all_rows
+    from corpusprep.experiments.refit import fit_on_all_rows
 
+    settings["model"] = "auto" if settings.get("model") is None else settings["model"]
     corpora, sweeps, _ = _prepare(corpus, settings, _tagger(tagger), device)
     if len(sweeps) > 1:
         raise InputError(
@@ -162,6 +163,9 @@ def predict(
     frame: Corpus,
     text: Columns = "text",
     *,
+    explain: bool = False,
+    threshold: float | None = None,
+    positive: str | None = None,
     device: str = "auto",
     **columns: Any,
 ) -> pd.DataFrame | pa.Table:
@@ -169,9 +173,11 @@ def predict(
 
     Returns the rows as `annotate` does, with `predicted` and `p_<label>`, which are null for a
     blank text. `columns` are as in `annotate`. A detector in memory stays on its own device.
+    `explain` adds `explanation`. With `threshold`, the label `positive` is predicted from that
+    probability on.
     """
     from corpusprep.detectors.detector import Detector
-    from corpusprep.detectors.prediction import Predictor
+    from corpusprep.detectors.prediction import Options, Predictor
     from corpusprep.detectors.saved import load
 
     table = GivenTable(frame, text, columns)
@@ -179,9 +185,13 @@ def predict(
         model = load(Path(model), choose_device(device))
     if not isinstance(model, Detector):
         raise InputError(f"Give a detector from `fit` or its folder, not {type(model).__name__}.")
-    predictor = Predictor(model, table.source, table.column_names)
+    options = Options(explain, threshold, positive)
+    predictor = Predictor(model, table.source, table.column_names, options)
     records = table.records(with_carried=predictor.reads_carried)
-    return table.returned(pa.concat_tables(predictor.label(records)))
+    labelled = pa.concat_tables(predictor.label(records))
+    for line in predictor.tally.lines():
+        say(line)
+    return table.returned(labelled)
 
 
 def _tagger(tagger: str | TaggerSettings | None) -> TaggerSettings:

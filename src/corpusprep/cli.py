@@ -109,10 +109,11 @@ def _export(args: argparse.Namespace) -> None:
 
 
 def _predict(args: argparse.Namespace) -> None:
-    from corpusprep.detectors.prediction import predict_file
+    from corpusprep.detectors.prediction import Options, predict_file
 
-    rows = predict_file(args.model, _source(args), args.output, args.device)
-    print(f"Wrote predictions for {rows:,} rows to {args.output}")
+    options = Options(args.explain, args.threshold, args.positive)
+    tally = predict_file(args.model, _source(args), args.output, args.device, options)
+    print(f"Wrote predictions for {tally.rows:,} rows to {args.output}", *tally.lines(), sep="\n")
 
 
 def _source(args: argparse.Namespace) -> Source:
@@ -206,10 +207,13 @@ def _parser() -> argparse.ArgumentParser:
 
     add = commands.add_parser("predict", help="label new texts with a trained detector")
     add.set_defaults(command=_predict)
-    add.add_argument(
-        "model", type=Path, metavar="MODEL_DIR", help="results/models/EXPERIMENT/VARIANT"
-    )
+    add.add_argument("model", type=Path, metavar="MODEL_DIR", help="such as results/best/TASK")
     _add_corpus_arguments(add)
+    add.add_argument("--explain", action="store_true", help="add the words behind each prediction")
+    add.add_argument(
+        "--threshold", type=float, metavar="P", help="predict the positive label from P on"
+    )
+    add.add_argument("--positive", metavar="LABEL", help="default: fake, rumour or a like word")
     return parser
 
 

@@ -35,8 +35,11 @@ def docs(frame):
 def test_a_blend_is_the_geometric_mean_of_its_parts(docs, frame, tiny_model, tmp_path):
     settings = {"backbone": tiny_model(), "trainable": "none", "input": "masked", "epochs": 2}
     fitted, fold, blended = train(docs, model="transformer", blend=0.75, **settings)
-    neural, linear = (train(docs, model=m, **settings)[2] for m in ("transformer", "logreg"))
-    odds = [np.log(p["p_fake"] / p["p_real"]) for p in (blended, neural, linear)]
+    parts = [train(docs, model=m, **settings) for m in ("transformer", "logreg")]
+    odds = [
+        detector.temperature * np.log(p["p_fake"] / p["p_real"])
+        for detector, _, p in [(fitted, fold, blended), *parts]
+    ]
     np.testing.assert_allclose(odds[0], 0.25 * odds[1] + 0.75 * odds[2], atol=1e-4)
     save(fitted, tmp_path / "model")
     again = corpusprep.predict(tmp_path / "model", frame.iloc[fold.test])
@@ -74,6 +77,7 @@ def test_adaptation_recovers_what_a_shift_takes_away():
         {"model": "mlp_capsnet", "trainable": "none", "aux": "clusters"},
         {"model": "cnn", "aux": "shuffled", "class_weights": True, "input": "raw"},
         {"model": "svm", "protocol": "published"},
+        {"model": "auto"},
         {"model": "mlp_transformer", "trainable": "none", "layers": 2, "blend": 0.5},
     ],
 )
@@ -115,7 +119,7 @@ def test_a_frozen_backbone_adapts_to_a_shift_without_the_targets_labels(tiny_mod
     states = train(reworded, fold, **adapted)[0].featurizers["states"]
     assert states.save() == fitted.featurizers["states"].save()
 
-    # The saved detector takes new texts for the target's, whatever their columns are called.
+    # The saved detector knows the target's texts, whatever their columns are called.
     save(fitted, tmp_path / "model")
     new = target.iloc[fold.test - len(source)].assign(target=0)
     again = corpusprep.predict(tmp_path / "model", new)

@@ -7,10 +7,14 @@ from hypothesis import strategies as st
 from simulated import random_labels, skilled, verdict_shares
 from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
 
+from corpusprep.corpora.label_names import positive_class
 from corpusprep.detectors.variant import resolve
+from corpusprep.experiments.best import pick_within_folds, rank_variants
 from corpusprep.experiments.bootstrap import holm, paired_bootstrap, tally_scores
-from corpusprep.experiments.comparisons import compare_all, rank_variants
-from corpusprep.experiments.metrics import positive_class, scores
+from corpusprep.experiments.comparisons import compare_all
+from corpusprep.experiments.pooling import pool
+from corpusprep.experiments.results import Predictions, as_rows
+from corpusprep.experiments.scores import label_scores, probability_scores
 
 LABELS = np.resize(["fake", "real"], 400)
 
@@ -24,7 +28,10 @@ def predictions(wrong, seeds=(0,), unit=1):
 
 
 def test_precision_and_recall_are_of_the_fake_class():
-    result = scores(["fake", "fake", "real", "real"], ["fake", "real", "real", "real"], "fake")
+    rows = pd.DataFrame(
+        {"label": ["fake"] * 2 + ["real"] * 2, "predicted": ["fake"] + ["real"] * 3}
+    )
+    result = label_scores(rows, "fake")
     assert (result["precision"], result["recall"], result["accuracy"]) == (1, 0.5, 0.75)
     assert positive_class({"rumour", "non-rumour"}, None) == "rumour"
     assert positive_class({"0", "1"}, None) is None
@@ -77,10 +84,10 @@ def compared(runs, seeds=(0, 1, 2)):
     metrics, predicted = [], []
     for settings, valid, errors in runs:
         columns = {"experiment": "e", **resolve({"train": "a", **settings}).columns()}
-        metrics.append({**columns, "valid_macro_f1": valid})
-        rows = predictions(slice(0, errors), seeds)
+        metrics += [{**columns, "valid_macro_f1": valid, "seed": s, "fold": 0} for s in seeds]
+        rows = predictions(slice(0, errors), seeds).assign(fold=0)
         predicted.append(rows.assign(experiment="e", variant=columns["variant"]))
-    return compare_all(pd.concat(predicted, ignore_index=True), pd.DataFrame(metrics))
+    return compare_all(Predictions(pd.concat(predicted)), pd.DataFrame(metrics))
 
 
 def test_validation_and_never_the_test_score_picks_the_primary_comparison():
@@ -146,3 +153,50 @@ def test_source_validation_has_no_say_in_the_adversarys_weight():
         for w in (0.1, 0.2, 0.3)
     ]
     assert list(rank_variants(pd.DataFrame(metrics))["adversary_weight"]) == [0.2, 0.1, 0.3]
+
+
+def test_across_corpora_an_adapted_variant_stands_in_for_its_twin():
+    runs = [({"model": "auto"}, 0.9), ({"model": "auto", "adapt": True}, 0.8), ({}, 0.85)]
+    fits = [
+        {"experiment": "e", **resolve({"test": "b", **run}).columns(), "valid_macro_f1": valid}
+        for run, valid in runs
+    ]
+    ranked = rank_variants(pd.DataFrame(fits))
+    assert list(ranked["valid"][ranked["eligible"]]) == [0.85, 0.8]
+
+
+def test_among_useless_variants_the_pick_scores_chance():
+    """Each of two folds validates on the other's test rows, so the mean over folds has seen all."""
+    rng, picked, favourite = np.random.default_rng(0), [], []
+    names = [{"experiment": "e", **resolve({"epochs": n}).columns()} for n in range(11, 23)]
+    for _ in range(12):
+        right = rng.random((len(names), 2, 30)) < 0.5
+        fits = pd.DataFrame(
+            {**name, "seed": 0, "fold": fold, "valid_macro_f1": hits[1 - fold].mean()}
+            for name, hits in zip(names, right, strict=True)
+            for fold in (0, 1)
+        )
+        rows = fits[["experiment", "variant", "seed", "fold"]].iloc[fits.index.repeat(30)]
+        saved, ranked = Predictions(rows.assign(right=right.ravel())), as_rows(rank_variants(fits))
+        picked.append(pick_within_folds(ranked, fits, saved)["right"].mean())
+        favourite.append(saved.of(ranked[0])["right"].mean())
+    assert abs(np.mean(picked) - 0.5) < 0.04 and np.mean(favourite) > 0.58
+
+
+def test_pooling_finds_what_no_task_shows_alone_unless_the_tasks_share_their_rows():
+    task = compared([({"aux": "ekman"}, 0.5, 40), ({}, 0.5, 43)])
+    apart = pd.concat(task.assign(test=name) for name in "abcd")
+    assert [*task["verdict"], *pool(task)["verdict"]] == ["unclear", "unclear"]
+    assert pool(task)["macro_f1_low"].item() == pytest.approx(task["macro_f1_low"].item())
+    assert pool(apart)["verdict"].item() == "better"
+    assert pool(apart.assign(test="a"))["verdict"].item() == "unclear"
+    lucky = task.assign(caveat="at chance", macro_f1_gain=0.5)
+    (pooled,) = pool(pd.concat([task, lucky])).itertuples()
+    assert (pooled.tasks, pooled.left_out, pooled.verdict) == (1, 1, "unclear")
+
+
+def test_the_calibration_error_is_the_gap_between_confidence_and_accuracy():
+    rows = pd.DataFrame({"label": ["fake"] * 6 + ["real"] * 4, "p_fake": [0.95] * 7 + [0.25] * 3})
+    scores = probability_scores(rows.assign(p_real=1 - rows["p_fake"]), "fake")
+    assert scores["calibration_error"] == pytest.approx(0.7 * (0.95 - 6 / 7) + 0.3 * 0.25)
+    assert (scores["roc_auc"], scores["average_precision"]) == pytest.approx((0.875, 6 / 7))

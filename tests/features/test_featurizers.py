@@ -37,7 +37,7 @@ def test_frozen_states_and_top_layers_make_the_whole_backbone(
 
 def test_pooled_states_are_the_mean_of_the_last_layer_read(tiny_model, tmp_path):
     tokens = Subwords(tiny_model(), 64)(texts(5, 9))
-    settings = BackboneSettings(tiny_model(), layers=2, pooled=True)
+    settings = BackboneSettings(tiny_model(), layers=2, pooling="last")
     states = FrozenLayers(settings).states(tokens, "cpu", tmp_path)
     whole = AutoModel.from_pretrained(tiny_model()).requires_grad_(False)
     second = whole(torch.tensor([tokens[3]]), output_hidden_states=True).hidden_states[2]
@@ -105,3 +105,20 @@ def test_tfidf_is_scikit_learns_on_the_training_rows_alone():
     expected = theirs.transform(words).toarray()[:, [theirs.vocabulary_[term] for term in terms]]
     np.testing.assert_allclose(counts.tfidf(terms, idf).toarray(), expected, atol=1e-4)
     assert TermCounts([[]]).tfidf(terms, idf).nnz == 1
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+@pytest.mark.parametrize(
+    "options", [{"pooling": "each"}, {"pooling": "last", "layers": 2}, {"trainable": 1}]
+)
+def test_int8_states_are_near_the_exact_ones_and_ignore_their_batch(tiny_model, kind, options):
+    tokens = Subwords(tiny_model(kind), 32)(texts(30, 6))
+    exact, quantized = (
+        FrozenLayers(BackboneSettings(tiny_model(kind), precision=precision, **options))
+        for precision in ("float32", "int8")
+    )
+    together = quantized.states(tokens, "cpu")
+    expected, found = np.concatenate(exact.states(tokens, "cpu")), np.concatenate(together)
+    assert 0 < np.abs(found - expected).astype(float).mean() < 0.05 * expected.astype(float).std()
+    for row, states in zip(tokens, together, strict=True):
+        assert np.array_equal(quantized.states([row], "cpu")[0], states)

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pandas as pd
 import pyarrow as pa
 import pytest
-from helpers import ROOT, posts
+from helpers import ROOT, english_posts, posts
 
 import corpusprep
 from corpusprep.cli import main
@@ -17,12 +17,16 @@ from corpusprep.corpora.write import write_csv
 from corpusprep.curation.audit import write_audit
 from corpusprep.detectors.variant import resolve
 from corpusprep.emotion.settings import TaggerSettings
-from corpusprep.report.answers import answers, difference, verdict
+from corpusprep.report.answers import answers, verdict, winners
+from corpusprep.report.corpus_exhibits import describe
+from corpusprep.report.emotion_exhibits import breakdown, describe_emotions
 from corpusprep.report.exhibits import Table
 from corpusprep.report.page import write_report
 from corpusprep.report.papers import beside_papers
 from corpusprep.report.projection import project
-from corpusprep.report.results import load_corpus, load_outcomes
+from corpusprep.report.results import SavedCorpus, load_outcomes
+from corpusprep.report.trust import judge_best
+from corpusprep.support.files import write_json
 
 HOSTILE = '=1+1 </script><img src=x onerror="console.error(1)"> $\\input{x}$ 100%'
 
@@ -64,30 +68,74 @@ def test_the_demos_report_draws_offline_and_without_errors(demo, tmp_path):
     assert (console, requests) == ([], [])
     assert drawn.count('<div class="gl-container"><div id="scene"') == 2
     assert 'class="no-webgl"' not in drawn
-    assert (
-        drawn.count('<img src="data:image/svg+xml')
-        == len(
-            list(demo.glob("exhibits/figures/[!e]*.svg"))
-            + list(demo.glob("exhibits/figures/emotions*.svg"))
-        )
-        > 6
-    )
+    figures = {path.name for path in demo.glob("exhibits/figures/*.svg")}
+    shown = set(re.findall(r'download="([^"]+\.svg)"', drawn))
+    assert shown == {name for name in figures if not name.startswith("embeddings-")}
+    assert len(shown) > 20
     assert (demo / "report.html").stat().st_size < 15e6
 
 
 def test_the_answers_come_from_the_results(demo):
     outcomes = load_outcomes(demo, [path.stem for path in demo.glob("predictions/*")])
-    best, emotion, adaptation, *_ = answers([load_corpus(demo, "statements")], outcomes)
-    metrics = pd.read_csv(demo / "metrics.csv").query("train == test == 'statements'")
-    pick = (
-        metrics.groupby("variant")[["valid_macro_f1", "macro_f1"]]
-        .mean()
-        .nlargest(1, "valid_macro_f1")
+    emotion, adaptation, *_ = answers(outcomes)
+    assert "Against shuffled labels: unclear" in emotion.details
+    assert "Against cluster labels: not run." in emotion.details
+    assert re.search(r"not adapting: [+−]\d+\.\d points \(.* to .*\)", adaptation.sentence)
+    assert len(set(outcomes.names.values())) > 20 and "=" not in "".join(outcomes.names.values())
+
+    winner = next(found for found in winners(outcomes, demo) if found.task == "statements")
+    fits = pd.read_csv(demo / "fits.csv").query("variant == @winner.variant and seed == 0")
+    assert f"of {fits.query('chosen')['n_test'].sum()} held-out texts" in winner.sentence
+    confusion = pd.read_csv(demo / "exhibits/tables/confusion-statements-strict.csv", index_col=0)
+    assert confusion.sum(axis=None) == fits.query("chosen")["n_test"].sum()
+
+
+def test_groups_are_said_to_be_held_out_only_where_there_are_some():
+    def split_by(frame, **settings):
+        return corpusprep.evaluate(frame, model="svm", seeds=1, **settings).fits["split_by"][0]
+
+    alone = corpusprep.annotate(posts(), emotion=False, stories=False)
+    assert split_by(alone) == "Duplicates are held out together."
+    assert split_by(alone, protocol="published") == "The test rows are drawn at random."
+    assert split_by(posts().assign(group=[*"abc"] * 40)).startswith("Each of its 3 groups")
+
+
+def test_a_shortcut_near_the_best_score_is_named(tmp_path):
+    cues = [{"kind": "column", "name": "site", "accuracy": 0.99, "flagged": True}]
+    cues += [{"kind": "token", "name": ".", "accuracy": 0.94, "flagged": True}]
+    write_json({"shortcuts": {"cues": cues}}, tmp_path / "audits" / "a.json")
+    best = {"train": "a", "test": "a", "protocol": "strict", "features": None, "beats_chance": True}
+    best |= {"accuracy": 0.97, "accuracy_low": 0.95, "majority_accuracy": 0.84}
+
+    def reasons(**changes):
+        return judge_best(SimpleNamespace(**best | changes), tmp_path).reasons
+
+    assert reasons() == ['A shortcut, ".", alone scores 94%.']
+    assert reasons(features="site") == ['A shortcut, "site", alone scores 99%.']
+    assert reasons(accuracy=0.999) == []
+
+
+def test_unlabelled_rows_are_no_class_and_a_mask_is_no_word(tmp_path):
+    frame = english_posts(60).assign(text=lambda f: f["text"] + " URL wonderful")
+    frame.loc[:19, "label"] = None
+    corpus = SavedCorpus("a", tmp_path, corpusprep.annotate(frame), 60, {}, corpusprep.audit(frame))
+    exhibits = [*describe(corpus), *describe_emotions(corpus)]
+    tables = {one.name: one.frame for one in exhibits if isinstance(one, Table)}
+    assert tables["emotions-a"].groupby("Label")["Texts"].first().sum() == 40
+    assert set(tables["words-a"]["Word"]) == {"wonderful"}
+
+
+def test_an_emotions_interval_is_wilsons_and_widens_where_stories_feel_alike():
+    docs = pd.DataFrame(
+        {"ekman": ["fear"] * 20 + ["joy"] * 180, "label": ["a"] * 100 + ["b"] * 100}
     )
-    assert f"Test macro-F1 {pick['macro_f1'].item():.3f}" in dict(best.details)["statements"]
-    assert "Against shuffled labels" in emotion.summary
-    assert "Against cluster labels: not run." in emotion.summary
-    assert re.search(r"no adaptation: [a-z ()]+, [+−]\d+\.\d \(.* to .*\)", adaptation.summary)
+
+    def fear(stories):
+        return breakdown(docs.assign(story_cluster=stories), docs["label"], "ekman").iloc[0]
+
+    alone, tens = fear(docs.index), fear(docs.index // 10)
+    assert alone["Share":].tolist() == pytest.approx([0.2, 0.1334, 0.2888, 0.9273], abs=1e-3)
+    assert tens["Share low":"Share high"].tolist() == pytest.approx([0.0567, 0.5098], abs=1e-3)
 
 
 def test_an_unclear_verdict_says_why_or_what_it_could_have_seen():
@@ -111,7 +159,8 @@ def test_the_papers_figure_stands_only_beside_what_it_can_be_compared_with():
         )
         variant = resolve({"train": "p", "aux": "ekman", "protocol": "published", **settings})
         ours = pd.DataFrame([variant.columns() | {"accuracy": 0.5}])
-        return [t.frame for t in beside_papers([corpus], SimpleNamespace(variants=ours))]
+        outcomes = SimpleNamespace(variants=ours, names={variant.name: ""})
+        return [table.frame for table in beside_papers([corpus], outcomes)]
 
     shown = ["Paper", "Ours, published", "Remark"]
     assert table(6_425)[0][shown].to_numpy().tolist() == [[0.88, 0.5, ""]]
@@ -134,6 +183,7 @@ def test_a_corpus_alone_gets_a_report_and_its_text_stays_text(tmp_path):
         ["a"],
         [],
         {"a": tmp_path / "points.json"},
+        None,
         {HOSTILE: 1},
         page,
         tmp_path / "exhibits",
@@ -152,12 +202,27 @@ def test_tables_are_safe_in_latex_and_in_a_spreadsheet(tmp_path):
     assert "'=1 &" in (tmp_path / "tables" / "t.csv").read_text()
 
 
-def test_a_gain_in_a_table_gets_no_apostrophe(tmp_path):
+def test_a_csv_cell_holds_one_number_and_latex_aligns_them(tmp_path):
     (tmp_path / "tables").mkdir()
-    gain = difference(SimpleNamespace(macro_f1_gain=0.026, macro_f1_low=-0.004, macro_f1_high=0.05))
-    Table("t", "", pd.DataFrame({"Gain": [gain], "-1": ["-1"]})).save(tmp_path)
+    frame = pd.DataFrame({"Gain": [2.64], "Gain low": [-0.4], "Gain high": [5.0], "Settings": "x"})
+    Table("t", "", frame, decimals=1).save(tmp_path)
     saved = (tmp_path / "tables" / "t.csv").read_text("utf-8-sig")
-    assert saved == "Gain,-1\n+2.6 (−0.4 to +5.0),-1\n"
+    assert saved == "Gain,Gain low,Gain high,Settings\n2.64,-0.4,5.0,x\n"
+    latex = (tmp_path / "tables" / "t.tex").read_text()
+    assert "{tabular}{rl}" in latex and r"2.6 & ($-$0.4 to 5.0) \\" in latex
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex on PATH")
+def test_every_table_compiles(demo, tmp_path):
+    shutil.copytree(demo / "exhibits" / "tables", tmp_path / "tables")
+    characters = [chr(code) for code in [*range(0x250), *range(0x2010, 0x2030), 0x4E2D, 0x1F600]]
+    Table("odd", "", pd.DataFrame({HOSTILE: characters})).save(tmp_path)
+    inputs = [rf"\input{{tables/{path.name}}}\par" for path in tmp_path.glob("tables/*.tex")]
+    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "all.tex").write_text("\n".join([start, *inputs, r"\end{document}"]))
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1_000:]
 
 
 def test_control_characters_are_spelt_out_in_figures_tables_and_the_page(tmp_path):
@@ -166,8 +231,8 @@ def test_control_characters_are_spelt_out_in_figures_tables_and_the_page(tmp_pat
     corpus, page = tmp_path / "corpora" / "a.parquet", tmp_path / "report.html"
     main(["annotate", str(tmp_path / "in.parquet"), "-o", str(corpus), "--no-emotion"])
     write_audit(corpus, {}, tmp_path / "audits" / "a.json")
-    write_report(tmp_path, ["a"], [], {}, {}, page, tmp_path / "exhibits")
-    for name in ("sentiment-a", "clouds-a"):
+    write_report(tmp_path, ["a"], [], {}, None, {}, page, tmp_path / "exhibits")
+    for name in ("polarity-a", "clouds-a"):
         figure = ElementTree.parse(tmp_path / "exhibits" / "figures" / f"{name}.svg")
         assert {r"fa\x01ke", r"re\x00al\uffff"} <= set(figure.getroot().itertext())
     latex = (tmp_path / "exhibits" / "tables" / "statistics-a.tex").read_text()
@@ -179,7 +244,7 @@ def test_control_characters_are_spelt_out_in_figures_tables_and_the_page(tmp_pat
 @pytest.mark.parametrize("label", ["-1", "+x", "'=x"])
 def test_names_come_back_from_the_score_tables_as_they_were(demo, tmp_path, label):
     shutil.copytree(demo / "predictions", tmp_path / "predictions")
-    for name in ("metrics", "fits", "comparisons"):
+    for name in ("metrics", "fits", "comparisons", "pooled", "best"):
         table = pd.read_csv(demo / f"{name}.csv").assign(positive=label)
         write_csv([pa.Table.from_pandas(table)], tmp_path / f"{name}.csv")
     outcomes = load_outcomes(tmp_path, [next(demo.glob("predictions/*.parquet")).stem])

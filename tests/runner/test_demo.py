@@ -9,6 +9,7 @@ from sklearn.metrics import accuracy_score
 
 import corpusprep as api
 from corpusprep.detectors.registry import MODELS
+from corpusprep.detectors.saved import load
 
 METRICS = "experiment variant train test protocol model backbone aux adapt seed n_test accuracy"
 METRICS += " precision recall f1 macro_f1 majority_accuracy aux_weight routing"
@@ -92,3 +93,23 @@ def test_the_paper_preset_plans_its_fits(data, tmp_path):
         "run", "--preset", "paper", "--data", data, "--results", tmp_path, "--", "-nq"
     )
     assert "Planned: 7 corpora" in output
+
+
+def test_each_tasks_best_is_trained_anew_and_carries_its_scores(demo):
+    best = pd.read_csv(demo / "best.csv").set_index("variant")
+    folders = {path.name: load(path, "cpu") for path in demo.glob("best/[!.]*")}
+    assert set(folders) == {"articles", "statements", "statements-to-articles"}
+    texts = pd.read_csv(ROOT / "workflow" / "demo" / "statements.csv")[:20]
+    for detector in folders.values():
+        scores = detector.held_out
+        assert scores["macro_f1"] == best["macro_f1"][scores["variant"]]
+        first_fold = demo / "models" / scores["experiment"] / scores["variant"]
+        ours, earlier = (api.predict(model, texts)["p_fake"] for model in (detector, first_fold))
+        assert not ours.equals(earlier)
+
+
+def test_a_folder_of_the_users_called_best_is_not_replaced(tmp_path):
+    (tmp_path / "best").mkdir()
+    (tmp_path / "best" / "notes.txt").write_text("mine")
+    said = corpusprep("run", "--preset", "demo", "--results", tmp_path, status=2)
+    assert "holds files of yours" in said

@@ -52,7 +52,7 @@ if "load_and_tag" in " ".join(sys.orig_argv):
     emotions.tag_shard = noting
 """
 AFTER_JOIN = {"join", "audit", "project_embeddings", "report"}
-AFTER_FIT = {"fit_detectors", "collect", "score", "report"}
+AFTER_FIT = {"fit_detectors", "collect", "score", "refit_best", "report"}
 
 
 @pytest.fixture(scope="module")
@@ -196,7 +196,8 @@ def test_what_leaves_the_config_leaves_the_scores_and_keeps_its_detectors(projec
         "mine.parquet"
     ]
     assert "posts-cnn" not in (results / "report.html").read_text()
-    assert len(list(results.glob("earlier/*/*.csv"))) == 3
+    assert len(list(results.glob("earlier/*/*.csv"))) == 5
+    assert list(results.glob("earlier/*/best/posts/detector.json"))
     assert (results / "models/e/posts-cnn-epochs=1-published/detector.json").exists()
     assert list(results.glob("earlier/*/models/e/posts-cnn-ekman-*/detector.json"))
 

@@ -10,7 +10,7 @@ from corpusprep.support.hashing import file_digest, file_digests
 from corpusprep.runner.calls import STEP, call, files
 from corpusprep.runner.gpus import Gpus
 from corpusprep.runner.hooks import load_plan, model_identity, start_jobs
-from corpusprep.runner.leftovers import SCORE_TABLES
+from corpusprep.runner.leftovers import ROW_TABLES, SCORE_TABLES
 
 plan = load_plan(workflow)
 PYTHON = sys.executable

@@ -1,4 +1,4 @@
-"""The corpus's columns -> fits -> predictions and models -> metrics."""
+"""The corpus's columns -> fits -> predictions and models -> scores -> each task's best detector."""
 
 FITS = WORK / "experiments" / "{experiment}"
 
@@ -26,8 +26,7 @@ for kind in ("baselines", "detectors"):
             LOGS / f"fit_{kind}" / "{experiment}" / "{job}.log",
         benchmark:
             TIMES / f"fit_{kind}" / "{experiment}" / "{job}.tsv"
-        # Small models run fastest as one single-threaded job per core.
-        threads: lambda w, job=job: gpus.threads(w) if job(w).variant.fine_tunes else 1
+        threads: lambda w, job=job: gpus.threads(w) if job(w).uses_cores else 1
         resources:
             mem_mb=growing(8000),
             runtime=growing(240),
@@ -42,7 +41,7 @@ for kind in ("baselines", "detectors"):
             ),
             files=files(
                 "output",
-                corpora=lambda w, job=job: {name: plan.works[name] for name in job(w).variant.design.corpora},
+                corpora=lambda w, job=job: {name: plan.works[name] for name in job(w).corpora},
                 folder=lambda w: WORK / "experiments" / w.experiment / "fits",
                 frozen=WORK / "frozen",
                 tagger=lambda w, job=job: TAGGER if job(w).reads_emotions else None,
@@ -58,6 +57,7 @@ rule collect:
         jobs=lambda w: [WORK / "experiments" / w.experiment / f"{name}.json" for name in plan.jobs[w.experiment]],
     output:
         predictions=RESULTS / "predictions" / "{experiment}.parquet",
+        validation=RESULTS / "validation" / "{experiment}.parquet",
         folds=RESULTS / "folds" / "{experiment}.parquet",
         models=directory(RESULTS / "models" / "{experiment}"),
         fits=FITS / "fits.json",
@@ -74,6 +74,7 @@ rule collect:
         files=files(
             "jobs",
             "predictions",
+            "validation",
             "folds",
             "models",
             "fits",
@@ -88,9 +89,7 @@ rule score:
         predictions=[RESULTS / "predictions" / f"{name}.parquet" for name in plan.experiments],
         fit_lists=[WORK / "experiments" / name / "fits.json" for name in plan.experiments],
     output:
-        metrics=RESULTS / "metrics.csv",
-        fits=RESULTS / "fits.csv",
-        comparisons=RESULTS / "comparisons.csv",
+        [RESULTS / name for name in SCORE_TABLES],
     log:
         LOGS / "score.log",
     benchmark:
@@ -101,6 +100,42 @@ rule score:
         runtime=growing(30),
     params:
         call=call("experiments.metrics:write_metrics", positives=plan.positives),
-        files=files("predictions", "fit_lists", "metrics", "fits", "comparisons"),
+        files=files("predictions", "fit_lists", folder=RESULTS),
+    shell:
+        STEP
+
+
+rule refit_best:
+    input:
+        RESULTS / "best.csv",
+        [RESULTS / "models" / name for name in plan.experiments],
+        plan.job_files(plan.all_fits),
+        ASSEMBLED if plan.all_fits.reads_emotions else [],
+    output:
+        output=directory(RESULTS / "best"),
+        mistakes=WORK / "mistakes.json",
+    log:
+        LOGS / "refit_best.log",
+    benchmark:
+        TIMES / "refit_best" / "all.tsv"
+    threads: gpus.threads if plan.all_fits.uses_cores else 1
+    resources:
+        mem_mb=growing(8000),
+        runtime=growing(240),
+        gpu=gpus.wanted if plan.all_fits.is_neural else 0,
+    params:
+        call=call("experiments.winners:refit_winners", steps=plan.job_steps(plan.all_fits)),
+        files=files(
+            "output",
+            "mistakes",
+            corpora=plan.works,
+            experiments=plan.experiments,
+            results=RESULTS,
+            cache=WORK / "best",
+            frozen=WORK / "frozen",
+            device=plan.config.device,
+            tagger=TAGGER if plan.all_fits.reads_emotions else None,
+            gpus=gpus.to_claim if plan.all_fits.is_neural else None,
+        ),
     shell:
         STEP

@@ -1,6 +1,7 @@
 """Saved results -> report.html."""
 
 PROJECTIONS = {name: WORK / "corpora" / name / "projection.json" for name in plan.sources if TAGGER}
+MISTAKES = WORK / "mistakes.json" if plan.experiments else None
 
 
 rule project_embeddings:
@@ -30,6 +31,7 @@ rule report:
         [RESULTS / "audits" / f"{name}.json" for name in plan.sources],
         list(PROJECTIONS.values()),
         [RESULTS / name for name in SCORE_TABLES if plan.experiments],
+        MISTAKES or [],
     output:
         output=RESULTS / "report.html",
         exhibits=directory(RESULTS / "exhibits"),
@@ -49,6 +51,6 @@ rule report:
             config=plan.shown_config,
             watch=file_digests([PACKAGE / "report/papers.csv", *sorted(PACKAGE.glob("report/templates/*"))]),
         ),
-        files=files("output", "exhibits", folder=RESULTS, projections=PROJECTIONS),
+        files=files("output", "exhibits", folder=RESULTS, projections=PROJECTIONS, mistakes=MISTAKES),
     shell:
         STEP

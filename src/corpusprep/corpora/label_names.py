@@ -1,4 +1,4 @@
-"""The names of numbered labels, which Hugging Face's `datasets` keeps in a table's metadata."""
+"""What labels mean: the names that a table's metadata gives to numbers, and which is positive."""
 
 import json
 
@@ -9,6 +9,13 @@ from corpusprep.corpora.source import Source, alternatives, fold_case
 from corpusprep.support.errors import InputError
 
 NO_LABEL = -1
+# Of two labels, the first of these is the positive class. "true" and "1" could mean either.
+FAKE_LABELS = ("fake", "rumour", "rumor", "misinformation", "disinformation", "hoax", "unreliable")
+
+
+def positive_class(labels: set[str], chosen: str | None) -> str | None:
+    known = [label for label in FAKE_LABELS if label in labels and len(labels) <= 2]
+    return chosen or (known[0] if known else None)
 
 
 def with_label_names(table: pa.Table, source: Source, holder: str) -> pa.Table:

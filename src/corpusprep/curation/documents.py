@@ -25,19 +25,21 @@ def standard_columns(corpus: pd.DataFrame, columns: Sequence[str]) -> pd.DataFra
 def as_documents(
     corpora: Mapping[str, pd.DataFrame], target: str | None = None, columns: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """Keep `columns` too, and add `corpus`, `target` and four numberings of the rows.
+    """Keep `columns` too, and add `corpus`, `target` and five numberings of the rows.
 
     Rows of one `exact` are exact duplicates, and of one `cluster` near ones. Rows of one `unit`
-    never straddle the splits that we make. Rows of one `resample` are drawn together for validation
-    and by the bootstrap: the unit, or the cluster where units are few or the splits are given.
+    never straddle the splits that we make. Rows of one `resample` are drawn together for
+    validation: the unit, or the cluster where units are few or the splits are given. Rows of one
+    `related` are drawn together for intervals: the unit, or the story where groups are few.
     """
     parts, offset = [], 0
     for name, corpus in corpora.items():
         part = standard_columns(corpus, columns)
         exact = pd.factorize(part["duplicate_of"].fillna(part["id"]))[0]
         clusters = pd.factorize(part["duplicate_cluster"])[0]
-        units, resamples = _units(part.assign(label="") if name == target else part, clusters)
-        numbers = {"exact": exact, "cluster": clusters, "unit": units, "resample": resamples}
+        units = _units(part.assign(label="") if name == target else part, clusters)
+        numbers = {"exact": exact, "cluster": clusters}
+        numbers |= zip(("unit", "resample", "related"), units, strict=True)
         numbers = {column: values + offset for column, values in numbers.items()}
         parts.append(part.assign(corpus=name, target=name == target, **numbers))
         offset += 2 * len(part)
@@ -79,11 +81,12 @@ def usable_stories(stories: Codes, clusters: Codes, labels: Codes) -> Codes:
     return pd.factorize(np.where(np.isin(stories, too_large), len(stories) + clusters, stories))[0]
 
 
-def _units(docs: pd.DataFrame, clusters: Codes) -> tuple[Codes, Codes]:
+def _units(docs: pd.DataFrame, clusters: Codes) -> tuple[Codes, Codes, Codes]:
     groups, labels = number_groups(pd.factorize(docs["group"])[0]), pd.factorize(docs["label"])[0]
-    if groups.max() > 0 and summarize(docs).few_groups:
-        return groups, clusters
     labels[docs["junk_reason"].notna()] = -1
     stories = usable_stories(pd.factorize(docs["story_cluster"])[0], clusters, labels)
+    if groups.max() > 0 and summarize(docs).few_groups:
+        return groups, clusters, stories
     units = join_units(groups, stories, clusters)
-    return units, join_units(groups, clusters, clusters) if docs["own_split"].all() else units
+    resamples = join_units(groups, clusters, clusters) if docs["own_split"].all() else units
+    return units, resamples, units

@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corpusprep.curation.splits import Fold
+from corpusprep.detectors.sizing import runs_in_int8
 from corpusprep.detectors.variant import Variant
 from corpusprep.emotion.labels import EKMAN, PLUTCHIK
 from corpusprep.features.inputs import BackboneSettings
@@ -50,8 +51,10 @@ def _clusters(texts: Texts, variant: Variant, fold: Fold, seed: int) -> Targets:
     from sklearn.cluster import KMeans
     from sklearn.preprocessing import normalize
 
-    backbone = BackboneSettings(variant.cluster_backbone or "", pooled=True)
-    reader = BackboneStates("normalized", min(variant.max_tokens, CLUSTER_TOKENS), backbone)
+    name = variant.cluster_backbone or ""
+    precision = "int8" if runs_in_int8(name, texts.device) else "float32"
+    backbone = BackboneSettings(name, pooling="last", precision=precision)
+    reader = BackboneStates("normalized", min(variant.limit, CLUSTER_TOKENS), backbone)
     embeddings = texts.remember(
         "embeddings", reader, lambda: normalize(reader.pooled(texts).astype(np.float32))
     )

@@ -1,9 +1,9 @@
 """A detector: the featurizers and the estimator of a registry entry, fitted to one fold."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -11,24 +11,29 @@ import pyarrow as pa
 from corpusprep.curation.splits import Fold
 from corpusprep.detectors import estimators
 from corpusprep.detectors.auxiliary import auxiliary_targets
+from corpusprep.detectors.calibration import fit_temperature, tempered
 from corpusprep.detectors.pipelines import PipelineEstimator
+from corpusprep.detectors.ridge import RidgeEstimator
+from corpusprep.detectors.sizing import settle
 from corpusprep.detectors.variant import BASELINE_WORDS, Variant
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.features.columns import Columns
+from corpusprep.features.familiarity import Familiarity
 from corpusprep.features.featurizer import Featurizer, WholeTexts
 from corpusprep.features.indirect import Emotions, SpeakerRecord, TextStatistics
 from corpusprep.features.inputs import Inputs
-from corpusprep.features.states import BackboneStates
+from corpusprep.features.states import BackboneStates, LayerMeans
 from corpusprep.features.terms import Terms
 from corpusprep.features.texts import Texts
 from corpusprep.features.words import Words
 from corpusprep.support.batching import Rows
 
 FEATURIZERS: dict[str, Callable[[Variant], Featurizer]] = {
-    "words": lambda v: Words(v.reading, v.max_tokens, marks_sentences=False),
-    "sentences": lambda v: Words(v.reading, v.max_tokens, marks_sentences=True),
+    "words": lambda v: Words(v.reading, v.limit, marks_sentences=False),
+    "sentences": lambda v: Words(v.reading, v.limit, marks_sentences=True),
     "terms": lambda v: Terms(v.reading, BASELINE_WORDS),
-    "states": lambda v: BackboneStates(v.reading, v.max_tokens, v.backbone_settings),
+    "states": lambda v: BackboneStates(v.reading, v.limit, v.backbone_settings),
+    "layer_means": lambda v: LayerMeans(v.reading, v.limit, v.backbone_settings),
     "statistics": lambda v: TextStatistics(),
     # X-CapsNet keeps to its paper's twelve features.
     "speakers": lambda v: SpeakerRecord(
@@ -43,14 +48,17 @@ ESTIMATORS: dict[str, type[estimators.Estimator]] = {
     "baseline": estimators.BaselineEstimator,
     "network": estimators.NetworkEstimator,
     "blend": estimators.BlendEstimator,
+    "ridge": RidgeEstimator,
     "pipeline": PipelineEstimator,
 }
-# Mean words per text above which a corpus is long: between LIAR's 18 and COVID's 27.
-LONG_TEXT_WORDS = 22
 
 
 class Detector:
     """What `corpusprep.fit` returns, and `corpusprep.predict` takes."""
+
+    temperature = 1.0
+    familiarity: Familiarity | None = None
+    held_out: dict[str, Any] | None = None  # the scores of its variant, where it is a task's best
 
     def __init__(
         self, variant: Variant, classes: list[str], device: str, tagger: TaggerSettings | None
@@ -75,11 +83,14 @@ class Detector:
     def transform(self, texts: Texts) -> Inputs:
         return Inputs.joined([part.transform(texts) for part in self.featurizers.values()])
 
+    def probabilities(self, inputs: Inputs, rows: Rows) -> estimators.Probabilities:
+        return tempered(self.estimator.predict(inputs, rows), self.temperature)
+
     def predict(self, inputs: Inputs, rows: Rows) -> dict[str, pa.Array]:
         """The columns `predicted` and `p_<label>`."""
-        shares = self.estimator.predict(inputs, rows)
+        raw = self.estimator.predict(inputs, rows)
+        shares, chosen = tempered(raw, self.temperature), self.estimator.choose(inputs, rows, raw)
         columns = {f"p_{label}": pa.array(shares[:, i]) for i, label in enumerate(self.classes)}
-        chosen = self.estimator.choose(inputs, rows, shares)
         return {"predicted": pa.array(self.classes).take(chosen), **columns}
 
 
@@ -90,15 +101,16 @@ def fit_detector(
     seed: int,
     checkpoint: Path | None = None,
     tagger: TaggerSettings | None = None,
-    fixed_epochs: int | None = None,
+    trial: Detector | None = None,
 ) -> tuple[Detector, Inputs]:
-    """Return the detector, and every document's inputs to it."""
-    docs = texts.docs
-    if variant.entry.by_length:
-        short, long = variant.entry.by_length
-        is_long = docs["n_words"].iloc[fold.train].mean() > LONG_TEXT_WORDS
-        variant = replace(variant, model=long if is_long else short)
+    """Return the detector, and every document's inputs to it.
+
+    A fold without validation rows takes its epochs, tuned values and calibration from `trial`.
+    """
+    docs, variant = texts.docs, trial.variant if trial else settle(variant, texts, fold)
     classes = pd.Index(sorted(docs["label"].iloc[fold.train].unique()))
+    if trial and trial.classes != list(classes) and variant.entry.is_ridge:
+        trial = None  # its calibration lacks a class, and it can tune without validation rows
     detector, parts = Detector(variant, list(classes), texts.device, tagger), []
     for name, featurizer in detector.featurizers.items():
         detector.featurizers[name], part = _fit_once(name, featurizer, texts, fold)
@@ -113,9 +125,15 @@ def fit_detector(
         unlabelled=fold.unlabelled,
         aux=auxiliary_targets(texts, variant, fold, seed),
         corpora=pd.Index(variant.design.corpora).get_indexer(docs["corpus"]),
-        fixed_epochs=fixed_epochs,
+        units=docs["unit"].to_numpy() if variant.protocol == "strict" else None,
+        trial=trial.estimator if trial else None,
     )
     detector.estimator.fit(data, seed, checkpoint)
+    if trial:
+        detector.temperature = trial.temperature
+    elif len(fold.valid) and not detector.estimator.calibrates_itself:
+        shares = detector.estimator.predict(data.inputs, fold.valid)
+        detector.temperature = fit_temperature(shares, data.valid_labels)
     return detector, data.inputs
 
 

@@ -33,10 +33,13 @@ class TrainingData:
     unlabelled: Rows = field(default_factory=lambda: np.zeros(0, np.intp))
     aux: NDArray[np.float32] | None = None  # (all rows, aux classes); zeros where unknown
     corpora: NDArray[np.intp] | None = None  # (all rows): each one's place in the design's corpora
-    fixed_epochs: int | None = None  # in place of validation rows
+    units: NDArray[np.intp] | None = None  # (all rows): those of one are held out together
+    # In place of validation rows: the same estimator, fitted with some, whose choices are kept.
+    trial: "Estimator | None" = None
 
 
 class Estimator:
+    calibrates_itself = False
     epochs_run: int | None = None
     best_epoch: int | None = None
 
@@ -95,13 +98,13 @@ class NetworkEstimator(Estimator):
     def fit(self, data: TrainingData, seed: int, checkpoint: Path | None) -> None:
         import torch
 
-        from corpusprep.detectors.network import Network, Shape
+        from corpusprep.detectors.network import SHARED_SIZE, Network, Shape
         from corpusprep.detectors.trainer import train
 
         features = 0 if data.inputs.features is None else data.inputs.features.shape[1]
         aux_classes = 0 if data.aux is None else data.aux.shape[1]
         torch.manual_seed(seed)
-        shape = Shape(len(data.classes), data.inputs.words, features, aux_classes)
+        shape = Shape(len(data.classes), data.inputs.words, features, aux_classes, SHARED_SIZE)
         self.network = Network(self.variant, shape).to(self.device)
         threads = torch.get_num_threads()
         # A small network gains little from more, and so gives the same in a job and from Python.

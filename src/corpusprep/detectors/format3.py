@@ -23,17 +23,17 @@ def upgrade(values: dict[str, Any]) -> dict[str, Any]:
     statistics = {key: recipe[key][:TEXT_STATISTICS] for key in ("mean", "scale")}
     speakers = {key: recipe[key][TEXT_STATISTICS:] for key in ("mean", "scale")}
     states = {"mean": recipe["state_mean"], "scale": recipe["state_scale"]}
+    states["boundary"] = [0.0] * len(recipe["state_mean"]) + [1.0]  # every text is the target's
     featurizers = dict.fromkeys(["words", "sentences", "terms", "emotions"], recipe) | {
         "states": recipe | states,
         "statistics": statistics,
         "speakers": recipe | speakers | {"history": history},
     }
-    absent = {"shape": None, "pinned_backbone": None, "files": {}, "featurizers": featurizers}
-    return (
-        absent
-        | values
-        | {"variant": recipe["variant"] | {"features": []}, "classes": recipe["classes"]}
-    )
+    absent: dict[str, Any] = {"shape": None, "pinned_backbone": None, "files": {}}
+    absent |= {"temperature": 1.0, "familiarity": None, "held_out": None}
+    variant = recipe["variant"] | {"features": [], "int8": None}
+    moved = {"variant": variant, "classes": recipe["classes"], "featurizers": featurizers}
+    return absent | values | moved
 
 
 def read_classifier(path: Path) -> Any:

@@ -20,6 +20,7 @@ class Sizes:
     features: int
     routing: int
     dropout: float
+    shared: int = 0
 
 
 def masked_max(states: Tensor, mask: Tensor) -> Tensor:
@@ -48,16 +49,22 @@ class Dcnn(nn.Module):
 
 
 class Mean(nn.Module):
-    """Works for every backbone, also one such as GPT-2 whose first token has seen nothing."""
+    """Works for every backbone, also one such as GPT-2 whose first token has seen nothing.
+
+    On a frozen backbone, the `shared` layer is all through which one task can teach another.
+    """
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
-        self.size = sizes.dim
+        self.size = sizes.shared or sizes.dim
         self.norm, self.dropout = nn.LayerNorm(sizes.dim), nn.Dropout(sizes.dropout)
+        self.shared = nn.Sequential()
+        if sizes.shared:
+            self.shared.extend([nn.Linear(sizes.dim, sizes.shared), nn.GELU()])
 
     def forward(self, states: Tensor, batch: Batch) -> Tensor:
         mean = states.sum(dim=1) / batch.mask.sum(dim=1, keepdim=True)
-        return self.dropout(self.norm(mean))
+        return self.shared(self.dropout(self.norm(mean)))
 
 
 class Mlp(nn.Module):

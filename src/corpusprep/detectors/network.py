@@ -20,6 +20,7 @@ from corpusprep.support.code import load_function
 from corpusprep.support.errors import InputError
 
 HEAD_SIZE = 64
+SHARED_SIZE = 256
 DROPOUT = 0.2
 
 
@@ -31,6 +32,7 @@ class Shape:
     words: int
     features: int
     aux_classes: int
+    shared: int = 0  # the width of the layer that the tasks share above a frozen mean
 
 
 class WordEmbedding(nn.Module):
@@ -65,7 +67,8 @@ class Network(nn.Module):
         else:
             self.embedder = WordEmbedding(shape.words)
         routing, dropout = variant.routing or 1, variant.dropout or 0.0
-        sizes = Sizes(self.embedder.dim, shape.classes, shape.features, routing, dropout)
+        width = shape.shared if variant.backbone_settings.pooling else 0
+        sizes = Sizes(self.embedder.dim, shape.classes, shape.features, routing, dropout, width)
         encoders = [load_function(name)(sizes) for name in variant.encoders]
         self.encoders = nn.ModuleList(encoders)
         shared = sum(encoder.size for encoder in encoders)

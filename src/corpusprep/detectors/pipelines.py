@@ -18,6 +18,8 @@ from corpusprep.support.errors import InputError, first_line
 
 
 class PipelineEstimator(Estimator):
+    calibrates_itself = True  # its probabilities are the user's own
+
     def fit(self, data: TrainingData, seed: int, checkpoint: Path | None) -> None:
         from sklearn.base import clone
 

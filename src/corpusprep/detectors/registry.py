@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from corpusprep.detectors import encoders
+from corpusprep.support.bundle import ROBERTA
 
 MEAN, MLP, DCNN = (f"corpusprep.detectors.layers:{name}" for name in ("Mean", "Mlp", "Dcnn"))
 CAPSULES = "corpusprep.detectors.encoders.capsnet:Encoder"
@@ -29,12 +30,20 @@ class Model:
     options: dict[str, Any] = field(default_factory=dict)
     as_arrays: str = ""
 
-    default_input: str = "normalized"
+    defaults: dict[str, Any] = field(default_factory=dict)  # of settings, where it has its own
     seed_matters: bool = True  # on the same rows, another seed gives other predictions
 
     @property
     def is_network(self) -> bool:
         return self.estimator == "network"
+
+    @property
+    def is_ridge(self) -> bool:
+        return self.estimator == "ridge"
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.estimator == "baseline"
 
     @property
     def is_pipeline(self) -> bool:
@@ -58,6 +67,12 @@ MODELS = {
     for module in pkgutil.iter_modules(encoders.__path__)
 }
 MODELS |= {
+    "auto": Model(
+        ("layer_means", "terms"),
+        "ridge",
+        defaults={"input": "masked", "backbone": ROBERTA, "max_tokens": None},
+        seed_matters=False,
+    ),
     "han": replace(MODELS["han"], featurizers=("sentences",)),
     "transformer": _on_backbone(MEAN),
     "mlp_transformer": _on_backbone(MLP, MEAN),
@@ -82,7 +97,7 @@ MODELS |= {
     ),
 }
 BLENDED = MODELS["logreg"]  # what `blend` mixes in
-PIPELINE = Model(("texts",), "pipeline", default_input="raw")
+PIPELINE = Model(("texts",), "pipeline", defaults={"input": "raw"})
 
 
 def find_model(name: str) -> Model:

@@ -16,6 +16,7 @@ from corpusprep.detectors.registry import MODELS
 from corpusprep.detectors.variant import SETTINGS, Variant
 from corpusprep.emotion.assemble import MANIFEST
 from corpusprep.emotion.settings import TaggerSettings
+from corpusprep.features.familiarity import Familiarity
 from corpusprep.support import hub
 from corpusprep.support.errors import InputError, first_line
 from corpusprep.support.files import atomic, write_json
@@ -37,6 +38,9 @@ class Description:
     shape: dict[str, int] | None  # of the network
     pinned_backbone: str | None  # NAME@COMMIT, if it came from the hub
     tagger: TaggerSettings | None
+    temperature: float
+    familiarity: Familiarity | None
+    held_out: dict[str, Any] | None  # its task's row of best.csv
     files: dict[str, str]  # the SHA-256 of each other file
 
 
@@ -52,7 +56,17 @@ def save(detector: Detector, path: Path) -> None:
         written = sorted(file for file in folder.rglob("*") if file.is_file())
         files = {file.relative_to(folder).as_posix(): file_digest(file) for file in written}
         description = Description(
-            FORMAT_VERSION, variant, detector.classes, learnt, shape, pinned, tagger, files
+            format_version=FORMAT_VERSION,
+            variant=variant,
+            classes=detector.classes,
+            featurizers=learnt,
+            shape=shape,
+            pinned_backbone=pinned,
+            tagger=tagger,
+            temperature=detector.temperature,
+            familiarity=detector.familiarity,
+            held_out=detector.held_out,
+            files=files,
         )
         write_json(asdict(description), folder / "detector.json")
 
@@ -92,6 +106,8 @@ def load(folder: Path, device: str) -> Detector:
         tagger = replace(tagger, model=str(folder / "tagger"))
 
     detector = Detector(variant, description.classes, device, tagger)
+    detector.temperature, detector.held_out = description.temperature, description.held_out
+    detector.familiarity = description.familiarity
     try:
         for name, featurizer in detector.featurizers.items():
             featurizer.load(description.featurizers[name])
@@ -111,7 +127,7 @@ def _read_description(folder: Path) -> Description:
         inside = sorted(str(found.parent) for found in folder.glob("*/detector.json"))
         raise InputError(
             f"{folder} holds no readable detector.json. Give a folder such as "
-            f"{inside[0] if inside else 'results/models/EXPERIMENT/VARIANT'}."
+            f"{inside[0] if inside else 'results/best/TASK'}."
         ) from error
     version = values.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:

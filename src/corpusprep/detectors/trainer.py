@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import NDArray
 from sklearn.metrics import f1_score
@@ -15,6 +16,7 @@ from torch import Tensor, nn
 from corpusprep.detectors.estimators import TrainingData
 from corpusprep.detectors.losses import margin_loss, reversal_strength, reverse_gradient
 from corpusprep.detectors.network import Network
+from corpusprep.features.shift import guessed_shares
 from corpusprep.support.batching import Rows, shuffled_batches
 from corpusprep.support.checkpoints import (
     Weights,
@@ -45,10 +47,10 @@ def train(
 ) -> Progress:
     """Leave the network at its best epoch on validation data, resuming from `checkpoint`."""
     trainer = _Trainer(network, data)
-    if data.fixed_epochs:
-        for epoch in range(data.fixed_epochs):
+    if epochs := data.trial and data.trial.best_epoch:
+        for epoch in range(epochs):
             trainer.run_epoch(epoch, seed)
-        return Progress(data.fixed_epochs, data.fixed_epochs)
+        return Progress(epochs, epochs)
     progress, best = Progress(), Weights()
     if checkpoint and checkpoint.exists():
         saved, best = load_checkpoint(checkpoint, network, trainer.optimizer)
@@ -75,7 +77,7 @@ class _Trainer:
         self.network, self.data, self.variant = network, data, network.variant
         variant, self.device = self.variant, network.device
         # A small model's step is mostly overhead, so a large corpus gets larger batches.
-        small = variant.backbone_settings.pooled or not variant.backbone
+        small = variant.backbone_settings.pooling or not variant.backbone
         batch_size = min(max(32, len(data.train) // 32), 128) if small else 32
         self.epochs, self.batch_size = variant.epochs or 1, variant.batch_size or batch_size
         self.steps = math.ceil(len(data.train) / self.batch_size)
@@ -145,14 +147,17 @@ class _Trainer:
     def guess_target(self) -> NDArray[np.float32]:
         """Labels for the surer half of the target, as weights (all rows, classes).
 
-        Each class weighs the same in total, or the commoner guess would swallow the rest.
+        Each class weighs its share of all guesses, or the commoner one would swallow the rest.
         """
         rows = self.data.unlabelled
         shares = self.network.probabilities(self.data.inputs, rows)
-        sure = shares.max(axis=1) >= np.median(shares.max(axis=1))
-        labels = np.eye(shares.shape[1])[shares.argmax(axis=1)] * sure[:, None]
-        weights = np.zeros((len(self.data.inputs.tokens), shares.shape[1]), np.float32)
-        weights[rows] = labels / labels.sum(axis=0).clip(min=1) * len(rows) / shares.shape[1]
+        guesses, classes = shares.argmax(axis=1), shares.shape[1]
+        sureness = pd.Series(shares.max(axis=1))
+        sure = sureness >= sureness.groupby(guesses).transform("median")
+        labels = np.eye(classes)[guesses] * sure.to_numpy()[:, None]
+        totals = len(rows) * guessed_shares(shares)
+        weights = np.zeros((len(self.data.inputs.tokens), classes), np.float32)
+        weights[rows] = labels / labels.sum(axis=0).clip(min=1) * totals
         return weights
 
     def set_rates(self, done: float) -> None:

@@ -53,7 +53,7 @@ def _network(variant: "Variant") -> bool:
 
 
 def _backbone(variant: "Variant") -> bool:
-    return "states" in variant.entry.featurizers
+    return "states" in variant.entry.featurizers or variant.entry.is_ridge
 
 
 def _reads(variant: "Variant") -> bool:
@@ -64,6 +64,12 @@ def _ours(variant: "Variant") -> bool:
     return _reads(variant) and not variant.entry.is_pipeline
 
 
+def _can_adapt(variant: "Variant") -> object:
+    """An adversary can also work among pooled corpora."""
+    design = variant.design
+    return design.corpora[1:] if _network(variant) else variant.entry.is_ridge and design.target
+
+
 @dataclass(frozen=True, kw_only=True)
 class Variant:
     """Make one with `resolve`. A setting's `used` may look only at the settings above it."""
@@ -71,7 +77,10 @@ class Variant:
     model: str = setting("lstm", Values(choices=tuple(MODELS), or_function=True))
     backbone: str | None = setting(MINILM, NAME, _backbone)
     layers: int | None = setting(None, COUNT, _backbone)
-    trainable: str | int | None = setting("all", replace(COUNT, choices=("all", "none")), _backbone)
+    trainable: str | int | None = setting(
+        "all", replace(COUNT, choices=("all", "none")), lambda v: _backbone(v) and _network(v)
+    )
+    int8: bool | None = setting(None, SWITCH, lambda v: _backbone(v) and v.trainable != "all")
     branches: str | None = setting(
         "both", Values(choices=("both", "capsules", "no_capsules")), lambda v: v.entry.x_capsnet
     )
@@ -82,15 +91,19 @@ class Variant:
         _reads,
         "normalized",
     )
-    max_tokens: int = setting(256, Values(int, {"ge": 4}), _network, BASELINE_WORDS)
+    max_tokens: int | None = setting(
+        256, Values(int, {"ge": 4}), lambda v: v.is_neural, BASELINE_WORDS
+    )
     aux: str = setting(
         "none", Values(choices=("none", *EMOTION_TASKS, "domain", "clusters")), _network, "none"
     )
     aux_weight: float | None = setting(0.3, WEIGHT, lambda v: v.aux != "none")
     soft_targets: bool = setting(False, SWITCH, lambda v: v.aux in EMOTION_TASKS, False)
-    adapt: bool = setting(False, SWITCH, lambda v: _network(v) and v.design.corpora[1:], False)
-    adversary_weight: float | None = setting(0.2, WEIGHT, lambda v: v.adapt)
-    self_training: bool = setting(False, SWITCH, lambda v: v.adapt and v.design.target, False)
+    adapt: bool = setting(False, SWITCH, _can_adapt, False)
+    adversary_weight: float | None = setting(0.2, WEIGHT, lambda v: v.adapt and _network(v))
+    self_training: bool = setting(
+        False, SWITCH, lambda v: v.adversary_weight is not None and v.design.target, False
+    )
     class_weights: bool = setting(False, SWITCH, _ours, False)
     dropout: float | None = setting(None, WEIGHT, lambda v: v.dropout and MEAN in v.encoders)
     blend: float | None = setting(None, WEIGHT, lambda v: v.blend and _network(v))
@@ -150,8 +163,16 @@ class Variant:
 
     @property
     def backbone_settings(self) -> BackboneSettings:
-        pooled = MEAN in self.encoders and self.trainable == "none"
-        return BackboneSettings(self.backbone or "", self.layers, self.trainable or "all", pooled)
+        name, precision = self.backbone or "", "int8" if self.int8 else "float32"
+        if self.entry.is_ridge:
+            return BackboneSettings(name, self.layers, "none", "each", precision)
+        pooling = "last" if MEAN in self.encoders and self.trainable == "none" else None
+        return BackboneSettings(name, self.layers, self.trainable or "all", pooling, precision)
+
+    @property
+    def limit(self) -> int:
+        """The most tokens of a text that its network or backbone reads."""
+        return self.max_tokens or BASELINE_WORDS
 
     @property
     def input_columns(self) -> list[str]:
@@ -203,6 +224,11 @@ class Variant:
         return [model for model in (self.backbone, self.cluster_backbone) if model]
 
     @property
+    def is_neural(self) -> bool:
+        """It can use a GPU."""
+        return self.entry.is_network or self.entry.is_ridge
+
+    @property
     def fine_tunes(self) -> bool:
         return self.trainable not in (None, "none")
 
@@ -214,7 +240,9 @@ class Variant:
     def name(self) -> str:
         """Such as covid-lstm-ekman-strict. It lists every value that is not the default."""
         plain = resolve({key: getattr(self, key) for key in LEADING if key != "backbone"})
-        parts = [self.task_name, self.model.rpartition(":")[2], short_name(self.backbone or "")]
+        parts = [self.task_name, self.model.rpartition(":")[2]]
+        if self.backbone and self.backbone != self.entry.defaults.get("backbone"):
+            parts.append(short_name(self.backbone))
         if self.aux != "none":
             parts.append(self.aux)
         if self.adapt:
@@ -239,7 +267,7 @@ SETTINGS = [key for key in fields(Variant) if key.metadata]
 def resolve(given: Mapping[str, Any]) -> Variant:
     """Fill in the defaults, and blank each setting that has no effect on this combination."""
     entry = find_model(given.get("model", Variant.model))
-    defaults = {"test": given.get("train", Design.train), "input": entry.default_input}
+    defaults = {"test": given.get("train", Design.train), **entry.defaults}
     variant = Variant(**{**defaults, **given})
     for key in SETTINGS:
         used, unused = key.metadata["used"], key.metadata["unused"]

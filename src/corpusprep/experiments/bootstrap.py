@@ -46,6 +46,14 @@ class Estimate:
         return float(stdtrit(self.freedom, 0.975) * self.error)
 
     @property
+    def low(self) -> float:
+        return self.mean - self.margin
+
+    @property
+    def high(self) -> float:
+        return self.mean + self.margin
+
+    @property
     def detectable(self) -> float:
         """The true difference that this test would find four times in five."""
         return self.margin + float(stdtrit(self.freedom, POWER) * self.error)
@@ -56,6 +64,10 @@ class Estimate:
             return float(abs(self.mean) < 1e-9)
         return float(2 * stdtr(self.freedom, -abs(self.mean) / self.error))
 
+    def columns(self, metric: str) -> dict[str, float]:
+        parts = ("low", "high", "p", "detectable", "error", "freedom")
+        return {f"{metric}_gain": self.mean} | {f"{metric}_{p}": getattr(self, p) for p in parts}
+
 
 def paired_bootstrap(treated: pd.DataFrame, control: pd.DataFrame) -> dict[str, Any] | None:
     """Compare on the seeds and rows that both have; rows of one `unit` are drawn together."""
@@ -63,12 +75,35 @@ def paired_bootstrap(treated: pd.DataFrame, control: pd.DataFrame) -> dict[str, 
     pairs = treated.merge(control[[*keys, "predicted"]], on=keys, suffixes=("", "_control"))
     if pairs.empty:
         return None
-    words = [pairs[name].astype(str) for name in ("label", "predicted", "predicted_control")]
-    codes, classes = pd.factorize(pd.concat(words))
-    truth, *guesses = np.split(codes, 3)
+    drawn, units = _draw_tallies(pairs, ["predicted", "predicted_control"])
+    result: dict[str, Any] = {"seeds": drawn.shape[2], "n_test": len(pairs) // drawn.shape[2]}
+    for side, name in enumerate(("treatment", "control")):
+        result[f"{name}_beats_chance"] = _beats_chance(drawn[:, side], units)
+    for metric, values in tally_scores(drawn).items():
+        result |= Estimate.of(values[:, 0] - values[:, 1], units).columns(metric)
+    return result
+
+
+def score_intervals(predictions: pd.DataFrame) -> dict[str, Any]:
+    """One set of predictions' scores with their intervals, and what chance would have scored."""
+    drawn, units = _draw_tallies(predictions, ["predicted"])
+    drawn, seeds = drawn[:, 0], drawn.shape[2]
+    result: dict[str, Any] = {"seeds": seeds, "n_test": len(predictions) // seeds}
+    for metric, values in tally_scores(drawn).items():
+        score = Estimate.of(values, units)
+        result[metric] = score.mean
+        result |= {f"{metric}_low": max(score.low, 0.0), f"{metric}_high": min(score.high, 1.0)}
+    result["chance_macro_f1"] = tally_scores(_by_chance(drawn[0]))["macro_f1"].mean()
+    return result | {"beats_chance": _beats_chance(drawn, units)}
+
+
+def _draw_tallies(pairs: pd.DataFrame, sides: list[str]) -> tuple[Floats, int]:
+    """Return the shape (1 + draws, sides, seeds, 3, classes), and the number of units."""
+    codes, classes = pd.factorize(pd.concat(pairs[name].astype(str) for name in ["label", *sides]))
+    truth, *guesses = np.split(codes, 1 + len(sides))
     units, seeds = pd.factorize(pairs["unit"])[0], pd.factorize(pairs["seed"])[0]
     # For each side, seed and class: the rows that have it, that are given it, and both.
-    n_units, shape = units.max() + 1, (2, seeds.max() + 1, 3, len(classes))
+    n_units, shape = units.max() + 1, (len(sides), seeds.max() + 1, 3, len(classes))
     counts = csr_array((np.prod(shape), n_units))
     for side, guess in enumerate(guesses):
         for kind, (label, weight) in enumerate([(truth, 1), (guess, 1), (truth, truth == guess)]):
@@ -83,24 +118,12 @@ def paired_bootstrap(treated: pd.DataFrame, control: pd.DataFrame) -> dict[str, 
         picks = rng.integers(n_units, size=(n_units, size)) * size + np.arange(size)
         weights = np.bincount(picks.ravel(), minlength=n_units * size).reshape(n_units, size)
         tallies.append(counts @ weights)
+    return np.hstack(tallies).T.reshape(-1, *shape), n_units
 
-    result: dict[str, Any] = {"seeds": shape[1], "n_test": len(pairs) // shape[1]}
-    drawn = np.hstack(tallies).T.reshape(-1, *shape)
-    scores = tally_scores(drawn)
-    skill = scores["macro_f1"] - tally_scores(_by_chance(drawn))["macro_f1"]
-    for side, name in enumerate(("treatment", "control")):
-        lead = Estimate.of(skill[:, side], n_units)
-        result[f"{name}_beats_chance"] = bool(lead.mean - lead.margin > 1e-9)
-    for metric, values in scores.items():
-        gain = Estimate.of(values[:, 0] - values[:, 1], n_units)
-        result |= {
-            f"{metric}_gain": gain.mean,
-            f"{metric}_low": gain.mean - gain.margin,
-            f"{metric}_high": gain.mean + gain.margin,
-            f"{metric}_p": gain.p,
-            f"{metric}_detectable": gain.detectable,
-        }
-    return result
+
+def _beats_chance(drawn: Floats, units: int) -> bool:
+    skill = tally_scores(drawn)["macro_f1"] - tally_scores(_by_chance(drawn))["macro_f1"]
+    return bool(Estimate.of(skill, units).low > 1e-9)
 
 
 def tally_scores(tallies: Floats) -> dict[str, Floats]:

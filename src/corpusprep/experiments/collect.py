@@ -19,6 +19,7 @@ def collect(
     jobs: Sequence[Path],
     folder: Path,
     predictions: Path,
+    validation: Path,
     folds: Path,
     models: Path,
     fits: Path,
@@ -29,18 +30,8 @@ def collect(
     rows.sort(key=lambda row: (order[row["variant"]], row["seed"], row["fold"]))
     chosen = [row for row in rows if row["chosen"]]
 
-    # One table of all fits' constants settles each column's type, whichever are null in a fit.
-    constants = pa.Table.from_pylist([_constants(row) for row in chosen])
-    tables = [pq.read_table(folder / row["file"]) for row in chosen]
-    schema = pa.unify_schemas([constants.schema, *(table.schema for table in tables)])
-
-    def widened(index: int, table: pa.Table) -> pa.Table:
-        repeated = constants.take(pa.repeat(index, len(table)))
-        columns = {name: part[name] for part in (repeated, table) for name in part.column_names}
-        absent = {f.name: pa.nulls(len(table), f.type) for f in schema if f.name not in columns}
-        return pa.table(columns | absent, schema)
-
-    write_tables(map(widened, range(len(tables)), tables), predictions, {}, "zstd")
+    for row_group, path in enumerate([predictions, validation]):
+        write_tables(_predictions(chosen, folder, row_group), path, {}, "zstd")
     write_tables(_fold_tables(chosen, folder), folds, {}, "zstd")
     with atomic(models) as partial:
         partial.mkdir()
@@ -63,6 +54,18 @@ def has_all_fits(job: Path, folder: Path) -> bool:
         return False
     needed += [(folder / row["file"]).with_suffix(".model") for row in chosen if row["has_model"]]
     return all(path.exists() for path in needed)
+
+
+def _predictions(fits: Sequence[dict[str, Any]], folder: Path, group: int) -> Iterator[pa.Table]:
+    # One table of all fits' constants settles each column's type, whichever are null in a fit.
+    constants = pa.Table.from_pylist([_constants(fit) for fit in fits])
+    tables = [pq.ParquetFile(folder / fit["file"]).read_row_group(group) for fit in fits]
+    schema = pa.unify_schemas([constants.schema, *(table.schema for table in tables)])
+    for index, table in enumerate(tables):
+        repeated = constants.take(pa.repeat(index, len(table)))
+        columns = {name: part[name] for part in (repeated, table) for name in part.column_names}
+        absent = {f.name: pa.nulls(len(table), f.type) for f in schema if f.name not in columns}
+        yield pa.table(columns | absent, schema)
 
 
 def _fold_tables(fits: Sequence[dict[str, Any]], folder: Path) -> Iterator[pa.Table]:

@@ -2,23 +2,23 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
 
 import pandas as pd
 
 from corpusprep.detectors.registry import MEAN, find_model
-from corpusprep.detectors.variant import Variant
+from corpusprep.experiments.best import (
+    CONTROL_TASKS,
+    NO_ADAPTATION,
+    TASK,
+    pick_within_folds,
+    rank_variants,
+)
 from corpusprep.experiments.bootstrap import holm, paired_bootstrap
-from corpusprep.experiments.results import SETTINGS
+from corpusprep.experiments.results import SETTINGS, Predictions, Row, as_rows
 from corpusprep.experiments.verdicts import judge
 
-Row = dict[Any, Any]
-
-TASK = ["train", "test", "protocol"]
-CONTROL_TASKS = ("shuffled", "clusters")
 EMOTIONS = ("ekman", "plutchik")
 NO_AUX = ("aux", "soft_targets", "cluster_backbone")
-NO_ADAPTATION = ("adapt", "adversary_weight", "self_training")
 # For each question: is this pair (treatment, control) one of its kind, and which keys may differ?
 QUESTIONS: dict[str, tuple[Callable[[Row, Row], bool], tuple[str, ...]]] = {
     "emotion vs single task": (
@@ -56,44 +56,25 @@ MEASURES = [
 ]
 COLUMNS = ["question", *TASK, "treatment", "control", "primary", "seeds", "n_test", *MEASURES]
 BEHIND_VERDICT = ["treatment_beats_chance", "control_beats_chance", "macro_f1_detectable"]
+BEHIND_VERDICT += ["macro_f1_error", "macro_f1_freedom"]
 
 
-def rank_variants(metrics: pd.DataFrame) -> pd.DataFrame:
-    """A row per variant, best validation macro-F1 first, and controls last.
-
-    Test scores play no part in the order.
-    """
-    keys = ["experiment", "variant"]
-    ranked = metrics.drop_duplicates(keys).set_index(keys)[SETTINGS]
-    ranked["valid"] = metrics.groupby(keys)["valid_macro_f1"].mean()
-    # Source validation favours the weakest adversary, so it gets no say in that weight: the one
-    # nearest to the default goes first.
-    distance = (ranked["adversary_weight"].astype(float) - Variant.adversary_weight).abs()
-    ranked["further"] = distance > distance.groupby([ranked[key] for key in TASK]).transform("min")
-    ranked["control"] = ranked["aux"].isin(CONTROL_TASKS) | (ranked["input"] == "emotions")
-    ranked = ranked.reset_index().sort_values(
-        ["control", "further", "valid"], ascending=[True, True, False]
-    )
-    # In two experiments, one variant is one variant with a wider sweep.
-    return ranked.drop_duplicates("variant").drop(columns=["control", "further"])
-
-
-def compare_all(predictions: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
+def compare_all(predictions: Predictions, fits: pd.DataFrame) -> pd.DataFrame:
     """Per task and question, validation's favourite is primary, and Holm corrects the rest."""
-    rows_of = predictions.groupby(["experiment", "variant"], observed=True).indices
     found, seeds_matter = [], []
-    for task, variants in rank_variants(metrics).groupby(TASK):
-        ranked = variants.astype(object).where(variants.notna(), None).to_dict("records")
-        for question, *pair in _pairs(ranked):
-            treated, control = (
-                predictions.iloc[rows_of[v["experiment"], v["variant"]]] for v in pair
-            )
+    for task, variants in rank_variants(fits).groupby(TASK):
+        ranked = as_rows(variants)
+        contests = [(question, [t], [c]) for question, t, c in _pairs(ranked)]
+        for question, *sides in [*_best_of_each_kind(ranked), *contests]:
+            treated, control = (pick_within_folds(side, fits, predictions) for side in sides)
             if result := paired_bootstrap(treated, control):
-                names = {"treatment": pair[0]["variant"], "control": pair[1]["variant"]}
+                names = {"treatment": sides[0][0]["variant"], "control": sides[1][0]["variant"]}
                 found.append(
                     {"question": question, **dict(zip(TASK, task, strict=True)), **names, **result}
                 )
-                seeds_matter.append(any(find_model(v["model"]).seed_matters for v in pair))
+                used = {*treated["variant"].unique(), *control["variant"].unique()}
+                models = [find_model(v["model"]) for v in ranked if v["variant"] in used]
+                seeds_matter.append(any(model.seed_matters for model in models))
     table = pd.DataFrame(found, columns=[*COLUMNS, *BEHIND_VERDICT])
     family = ["question", *TASK]
     table["primary"] = ~table.duplicated(family)
@@ -105,18 +86,34 @@ def compare_all(predictions: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFram
     return table[[*COLUMNS, "macro_f1_p_holm", *BEHIND_VERDICT]].join(judged.astype("str"))
 
 
+def fair_baselines(ranked: list[Row], detector: Row) -> list[Row]:
+    """Those that have the detector's folds and read what it reads; or else nothing at all."""
+    baselines = [v for v in ranked if find_model(v["model"]).is_baseline]
+    baselines = [v for v in baselines if v["folds"] == detector["folds"]]
+    readers = [v for v in baselines if find_model(v["model"]).featurizers]
+    fair = [v for v in readers if all(v[key] == detector[key] for key in ("input", "features"))]
+    # A baseline that reads nothing would flatter, and so stands in only for want of any other.
+    return fair if readers else baselines
+
+
+def _detectors(ranked: list[Row]) -> list[Row]:
+    models = [find_model(variant["model"]) for variant in ranked]
+    return [v for v, m in zip(ranked, models, strict=True) if m.is_network or m.is_ridge]
+
+
+def _best_of_each_kind(ranked: list[Row]) -> list[tuple[str, list[Row], list[Row]]]:
+    """The best detector that has fair baselines, with its rivals that have the same."""
+    detectors = [variant for variant in _detectors(ranked) if variant["aux"] not in CONTROL_TASKS]
+    for detector in detectors:
+        if baselines := fair_baselines(ranked, detector):
+            rivals = [v for v in detectors if fair_baselines(ranked, v) == baselines]
+            return [(BEST, rivals, baselines)]
+    return []
+
+
 def _pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
     """Each question's pairs, its primary one first."""
-    detectors = [variant for variant in ranked if find_model(variant["model"]).is_network]
-    baselines = [variant for variant in ranked if _is_baseline(variant)]
-    # A baseline that reads nothing would flatter, and so stands in only for want of any other.
-    baselines = [v for v in baselines if find_model(v["model"]).featurizers] or baselines
-    best = [
-        (BEST, detector, baseline)
-        for detector in detectors
-        for baseline in baselines
-        if detector["aux"] not in CONTROL_TASKS and _is_fair(baseline, detector)
-    ]
+    detectors = _detectors(ranked)
     pairs = [
         (question, treatment, control)
         for question, (asks, free) in QUESTIONS.items()
@@ -133,7 +130,7 @@ def _pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
         controlled = controls[treatment["variant"]] if question in ON_EMOTION else 0
         return order.index(question), -controlled
 
-    return [*best[:1], *sorted(pairs, key=place), *_feature_pairs(ranked), *_pipeline_pairs(ranked)]
+    return [*sorted(pairs, key=place), *_feature_pairs(ranked), *_pipeline_pairs(ranked)]
 
 
 def _feature_pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
@@ -166,13 +163,3 @@ def _pipeline_pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
 
 def _alike(first: Row, second: Row, free: tuple[str, ...]) -> bool:
     return all(first[key] == second[key] for key in SETTINGS if key not in free)
-
-
-def _is_fair(baseline: Row, detector: Row) -> bool:
-    """It has the same folds, and reads what the detector reads, or nothing at all."""
-    reads = ("input", "features") if find_model(baseline["model"]).featurizers else ()
-    return all(detector[key] == baseline[key] for key in ("folds", *reads))
-
-
-def _is_baseline(variant: Row) -> bool:
-    return find_model(variant["model"]).estimator == "baseline"

@@ -10,7 +10,7 @@ import pyarrow as pa
 from corpusprep.annotation.join import joined, provenance
 from corpusprep.annotation.work import WorkFolder
 from corpusprep.corpora.source import LIAR_COUNTS, SPLITS, fold_case
-from corpusprep.curation.design import Design, check_label_sets
+from corpusprep.curation.design import Design, check_label_sets, scheme
 from corpusprep.curation.documents import as_documents, summarize
 from corpusprep.curation.given import curated
 from corpusprep.curation.splits import Fold, make_folds
@@ -90,6 +90,32 @@ def checked_folds(docs: pd.DataFrame, design: Design, seed: int) -> list[Fold]:
                 '`group`: "" ignores either, and `folds: 5` makes new folds.'
             )
     return folds
+
+
+def describe_split(docs: pd.DataFrame, design: Design) -> str:
+    """How the test rows were chosen, in a sentence for a reader."""
+    if design.target:
+        return f"It saw no label of {design.target}."
+    if design.folds == "date":
+        return "The test rows are the latest."
+    sentences = [_describe_corpus(docs[docs["corpus"] == name], design) for name in design.tested]
+    if len(set(sentences)) == 1:
+        return sentences[0]
+    return " ".join(f"{name}: {text}" for name, text in zip(design.tested, sentences, strict=True))
+
+
+def _describe_corpus(docs: pd.DataFrame, design: Design) -> str:
+    summary = summarize(docs)
+    kind = scheme(design, summary)[0]
+    if kind == "given":
+        return "The test split is the corpus's own."
+    if kind == "random":
+        return "The test rows are drawn at random."
+    if kind == "groups":
+        return f"Each of its {summary.groups} groups is held out in turn."
+    if docs["unit"].nunique() == docs["cluster"].nunique():
+        return "Duplicates are held out together."
+    return f"Whole {'groups' if summary.groups > 1 else 'stories'} are held out."
 
 
 def fold_table(docs: pd.DataFrame, design: Design, folds: Sequence[Fold]) -> pa.Table:

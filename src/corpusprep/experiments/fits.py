@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from sklearn.metrics import accuracy_score, f1_score
@@ -19,19 +20,23 @@ from corpusprep.annotation.work import WorkFolder
 from corpusprep.corpora.store import read_provenance, write_tables
 from corpusprep.curation.design import Design
 from corpusprep.curation.splits import Fold
-from corpusprep.detectors.detector import fit_detector
+from corpusprep.detectors.detector import Detector, fit_detector
 from corpusprep.detectors.saved import save
 from corpusprep.detectors.variant import Variant
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.experiments.documents import (
     checked_folds,
+    describe_split,
     fold_table,
     read_corpus,
     variant_documents,
 )
 from corpusprep.experiments.variants import Sweep
+from corpusprep.features.familiarity import Familiarity
+from corpusprep.features.inputs import Inputs
 from corpusprep.features.texts import Texts
 from corpusprep.support import hub
+from corpusprep.support.batching import Rows
 from corpusprep.support.code import source_digest
 from corpusprep.support.devices import choose_device, has_bfloat16
 from corpusprep.support.files import write_json
@@ -59,6 +64,7 @@ class Trial:
     seed: int
     fold: Fold
     folds_file: str
+    split_by: str
 
 
 def run_job(
@@ -104,8 +110,12 @@ def fit_sweeps(
     write_json(sorted(rows, key=lambda row: names.index(row["variant"])), output)
 
 
+def frame_digest(frame: pd.DataFrame) -> str:
+    return hashlib.sha256(pd.util.hash_pandas_object(frame).to_numpy().tobytes()).hexdigest()
+
+
 def variant_device(variant: Variant, device: str) -> str:
-    return choose_device(device) if variant.entry.is_network else "cpu"
+    return choose_device(device) if variant.is_neural else "cpu"
 
 
 def _is_whole(path: Path) -> bool:
@@ -119,9 +129,7 @@ def _is_whole(path: Path) -> bool:
 class _Runner:
     def __init__(self, texts: Texts, folder: Path, tagger: TaggerSettings | None) -> None:
         self.texts, self.folder, self.tagger = texts, folder, tagger
-        row_hashes = pd.util.hash_pandas_object(texts.docs).to_numpy()
-        documents = hashlib.sha256(row_hashes.tobytes()).hexdigest()
-        self.context = [documents, source_digest(__name__, without=NOT_TRAINING)]
+        self.context = [frame_digest(texts.docs), source_digest(__name__, without=NOT_TRAINING)]
         self.identity = cache(hub.identity)
 
     def trials(self, sweeps: Sequence[Sweep]) -> list[Trial]:
@@ -137,11 +145,12 @@ class _Runner:
             folds = checked_folds(self.texts.docs, design, drawn_by)
             name = f"folds-{digest([self.context, asdict(design), drawn_by])}.parquet"
             write_tables([fold_table(self.texts.docs, design, folds)], self.folder / name, {})
-            trials += [Trial(sweep, seed, fold, name) for fold in folds for sweep, seed in pairs]
+            how = describe_split(self.texts.docs, design)
+            trials += [Trial(*pair, fold, name, how) for fold in folds for pair in pairs]
 
         def words_read(trial: Trial) -> tuple[object, ...]:
             variant = trial.sweep.variant
-            return variant.reading, variant.max_tokens, variant.entry.featurizers
+            return variant.reading, variant.limit, variant.entry.featurizers
 
         return sorted(trials, key=words_read)
 
@@ -170,21 +179,22 @@ class _Runner:
         settings = replace(candidate, backbone=None, cluster_backbone=None).settings
         models = [self.identity(model) for model in candidate.pretrained]
         mixed = bool(candidate.backbone) and has_bfloat16(self.texts.device)
+        on_cpu = bool(models) and self.texts.device == "cpu"  # where frozen layers run in int8
         code = source_digest(*candidate.code)
         place = [trial.sweep.variant.name, trial.seed, trial.fold.number]
-        key = digest([self.context, code, settings, models, mixed, place])
+        key = digest([self.context, code, settings, models, mixed, on_cpu, place])
         return self.folder / f"{key}.parquet"
 
     def fit(self, trial: Trial, candidate: Variant, keep_model: bool) -> None:
         texts, fold, path = self.texts, trial.fold, self.path(trial, candidate)
         started, checkpoint = time.perf_counter(), path.with_suffix(".checkpoint")
-        detector, inputs = fit_detector(texts, candidate, fold, trial.seed, checkpoint, self.tagger)
-        truth = texts.docs["label"].iloc[fold.valid].tolist()
-        guesses = detector.predict(inputs, fold.valid)["predicted"].to_pylist()
-        tested = texts.docs.iloc[fold.test]
-        known = ("corpus", "id", "group", "label")
-        columns = {name: pa.array(tested[name], pa.string()) for name in known}
-        columns |= {"unit": pa.array(tested["resample"]), **detector.predict(inputs, fold.test)}
+        if candidate.entry.is_ridge:  # it takes no seed
+            key = candidate, [part.tobytes() for part in (fold.train, fold.valid, fold.test)]
+            outcome = texts.remember("fit", key, lambda: self.outcome(trial, candidate, None))
+        else:
+            outcome = self.outcome(trial, candidate, checkpoint)
+        detector, valid, test = outcome
+        truth, guesses = (valid[name].to_pylist() for name in ("label", "predicted"))
         row = {
             "variant": trial.sweep.variant.name,
             "seed": trial.seed,
@@ -198,10 +208,35 @@ class _Runner:
             "best_epoch": detector.estimator.best_epoch,
             **{f"n_{part}": len(getattr(fold, part)) for part in ("train", "valid", "test")},
             **{f"left_out_{reason}": count for reason, count in fold.left_out.items()},
+            "split_by": trial.split_by,
             "backbone_revision": candidate.backbone and self.identity(candidate.backbone),
         }
         if keep_model:
+            detector.familiarity = Familiarity.of(texts.docs.iloc[fold.train])
             save(detector, path.with_suffix(".model"))
-        write_tables([pa.table(columns)], path, row)
+        both = pa.concat_tables([test, valid], promote_options="default")
+        write_tables([both[: len(test)], both[len(test) :]], path, row)  # a row group each
         checkpoint.unlink(missing_ok=True)
         log.info("Trained %s", row)
+
+    def outcome(
+        self, trial: Trial, candidate: Variant, checkpoint: Path | None
+    ) -> tuple[Detector, pa.Table, pa.Table]:
+        """Return the detector, and the predictions for the validation and the test rows."""
+        texts, fold, seed = self.texts, trial.fold, trial.seed
+        detector, inputs = fit_detector(texts, candidate, fold, seed, checkpoint, self.tagger)
+        valid = self.predictions(detector, inputs, fold.valid)
+        held_out = texts.docs.iloc[fold.valid]
+        is_given = (held_out["own_split"] & (held_out["split"] == "valid")).any()
+        # `auto` needs no rows to stop by, so those that we took from training go back to it.
+        if candidate.entry.is_ridge and (candidate.folds or not is_given):
+            whole = replace(fold, train=np.union1d(fold.train, fold.valid), valid=fold.valid[:0])
+            detector, inputs = fit_detector(
+                texts, candidate, whole, seed, None, self.tagger, detector
+            )
+        return detector, valid, self.predictions(detector, inputs, fold.test)
+
+    def predictions(self, detector: Detector, inputs: Inputs, rows: Rows) -> pa.Table:
+        docs = self.texts.docs.iloc[rows]
+        columns = {n: pa.array(docs[n], pa.string()) for n in ("corpus", "id", "group", "label")}
+        return pa.table(columns | {"unit": docs["related"], **detector.predict(inputs, rows)})

@@ -16,9 +16,17 @@ class Job:
     model_seed: int  # the seed whose first fold keeps its weights
 
     @property
-    def variant(self) -> Variant:
-        """Any of its variants: they share their corpora and their resources."""
-        return self.sweeps[0].variant
+    def corpora(self) -> list[str]:
+        return list(dict.fromkeys(n for sweep in self.sweeps for n in sweep.variant.design.corpora))
+
+    @property
+    def is_neural(self) -> bool:
+        return any(sweep.variant.is_neural for sweep in self.sweeps)
+
+    @property
+    def uses_cores(self) -> bool:
+        """Small models run fastest as one single-threaded job per core."""
+        return any(s.variant.fine_tunes or s.variant.entry.is_ridge for s in self.sweeps)
 
     @property
     def reads_emotions(self) -> bool:
@@ -50,8 +58,10 @@ def group_jobs(sweeps: Sequence[Sweep]) -> dict[str, Job]:
 
 
 def _shared_name(variant: Variant) -> str:
-    network = variant.entry.is_network
+    network = variant.is_neural
     model = short_name(variant.backbone or variant.model) if network else ""
+    if variant.entry.is_ridge:  # apart, since it can use more cores than a network
+        model = variant.model
     if variant.entry.is_pipeline:  # apart, so that an edit to a user's file reruns no job of ours
         model = "pipelines"
     steps = [step.name for step in variant.steps()]

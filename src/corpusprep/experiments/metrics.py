@@ -1,87 +1,95 @@
-"""metrics.csv, fits.csv and comparisons.csv, from saved predictions."""
+"""The score tables, from saved predictions."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_support
 
+from corpusprep.corpora.label_names import positive_class
 from corpusprep.corpora.write import write_csv
 from corpusprep.detectors.variant import LEADING, TUNED
-from corpusprep.experiments.comparisons import compare_all
-from corpusprep.experiments.results import SETTINGS, read_predictions
+from corpusprep.experiments.best import KEYS, TASK, pick_within_folds, rank_variants
+from corpusprep.experiments.bootstrap import score_intervals
+from corpusprep.experiments.comparisons import compare_all, fair_baselines
+from corpusprep.experiments.pooling import pool
+from corpusprep.experiments.results import SETTINGS, Predictions, Row, as_rows
+from corpusprep.experiments.scores import label_scores, probability_scores
 
-# Of two labels, the first of these is the positive class. "true" and "1" could mean either.
-FAKE_LABELS = ("fake", "rumour", "rumor", "misinformation", "disinformation", "hoax", "unreliable")
+Positives = Mapping[str, str | None]  # by corpus
 
 
 def write_metrics(
-    predictions: Sequence[Path],
-    fit_lists: Sequence[Path],
-    positives: Mapping[str, str | None],
-    metrics: Path,
-    fits: Path,
-    comparisons: Path,
+    predictions: Sequence[Path], fit_lists: Sequence[Path], positives: Positives, folder: Path
 ) -> None:
-    paths = {"metrics": metrics, "fits": fits, "comparisons": comparisons}
     for name, table in score_tables(predictions, fit_lists, positives).items():
-        write_csv([table], paths[name])
+        write_csv([table], folder / f"{name}.csv")
 
 
 def score_tables(
-    predictions: Sequence[Path], fit_lists: Sequence[Path], positives: Mapping[str, str | None]
+    predictions: Sequence[Path], fit_lists: Sequence[Path], positives: Positives
 ) -> dict[str, pa.Table]:
     fit_rows = [row for path in fit_lists for row in json.loads(path.read_text("utf-8"))]
-    every_fit, predicted = pd.DataFrame(fit_rows), read_predictions(predictions)
-    scored = list(_score_variants(predicted, every_fit[every_fit["chosen"]], positives))
-    compared = compare_all(predicted, pd.DataFrame(scored))
+    every_fit, predicted = pd.DataFrame(fit_rows), Predictions.read(predictions)
+    chosen = every_fit[every_fit["chosen"]]
+    compared = compare_all(predicted, chosen)
     return {
-        "metrics": pa.Table.from_pylist(scored),
+        "metrics": pa.Table.from_pylist(list(_score_variants(predicted, chosen, positives))),
         "fits": pa.Table.from_pylist(fit_rows),
         "comparisons": pa.Table.from_pandas(compared, preserve_index=False),
+        "pooled": pa.Table.from_pandas(pool(compared), preserve_index=False),
+        "best": pa.Table.from_pylist(list(_score_best(predicted, chosen, positives))),
     }
 
 
-def scores(labels: Sequence[str], predicted: Sequence[str], positive: str | None) -> dict[str, Any]:
-    """Precision, recall and F1 of the positive class; without one, their macro averages."""
-    precision, recall, f1, _ = precision_recall_fscore_support(
-        labels, predicted, labels=[positive] if positive else None, average="macro", zero_division=0
-    )
-    return {
-        "n_test": len(labels),
-        "accuracy": accuracy_score(labels, predicted),
-        "precision": precision,
-        "recall": recall,
-        "f1": f1,
-        "macro_f1": f1_score(labels, predicted, average="macro"),
-    }
-
-
-def positive_class(labels: set[str], chosen: str | None) -> str | None:
-    known = [label for label in FAKE_LABELS if label in labels and len(labels) <= 2]
-    return chosen or (known[0] if known else None)
+def _positive(rows: pd.DataFrame, positives: Positives) -> str | None:
+    named = filter(None, map(positives.get, rows["corpus"].unique()))
+    return positive_class({*rows["label"].unique(), *rows["predicted"].unique()}, next(named, None))
 
 
 def _score_variants(
-    predicted: pd.DataFrame, chosen: pd.DataFrame, positives: Mapping[str, str | None]
-) -> Iterator[dict[str, Any]]:
+    predicted: Predictions, chosen: pd.DataFrame, positives: Positives
+) -> Iterator[Row]:
     """Folds are pooled. Where they chose different tuned values, the most frequent is given."""
-    keys = ["experiment", "variant", "seed"]
-    groups = predicted.groupby(keys, observed=True)
-    for key, fits in chosen.groupby(keys, sort=False):
-        rows, first = groups.get_group(key), fits.astype(object).where(fits.notna(), None).iloc[0]
-        labels, guesses = rows["label"].to_numpy(str), rows["predicted"].to_numpy(str)
-        named = filter(None, map(positives.get, rows["corpus"].unique()))
-        positive = positive_class({*labels, *guesses}, next(named, None))
+    for _, fits in chosen.groupby([*KEYS, "seed"], sort=False):
+        (first,) = as_rows(fits[:1])
+        rows = predicted.of(first)
+        rows = rows[rows["seed"] == first["seed"]]
+        positive = _positive(rows, positives)
         yield {
-            **first[["experiment", "variant", *LEADING, "seed"]].to_dict(),
-            **scores(labels, guesses, positive),
-            "majority_accuracy": rows["label"].value_counts(normalize=True).max(),
+            **{name: first[name] for name in (*KEYS, *LEADING, "seed")},
+            **label_scores(rows, positive),
             **{name: next(iter(fits[name].mode()), None) for name in TUNED},
             "positive": positive or "macro",
             **fits[["valid_accuracy", "valid_macro_f1"]].mean().to_dict(),
-            **first[[name for name in SETTINGS if name not in LEADING]].to_dict(),
+            **{name: first[name] for name in SETTINGS if name not in LEADING},
+            **probability_scores(rows, positive),
+        }
+
+
+def _score_best(
+    predicted: Predictions, chosen: pd.DataFrame, positives: Positives
+) -> Iterator[Row]:
+    for _, variants in rank_variants(chosen).groupby(TASK):
+        ranked = as_rows(variants)
+        rows = pick_within_folds(ranked, chosen, predicted)
+        positive = _positive(rows, positives)
+        seeds = pd.DataFrame(
+            label_scores(part, positive) | probability_scores(part, positive)
+            for _, part in rows.groupby("seed")
+        )
+        (means,) = as_rows(seeds.astype(float).mean().to_frame().T)
+        baseline = dict.fromkeys(["baseline", "baseline_accuracy", "baseline_macro_f1"])
+        if baselines := fair_baselines(ranked, ranked[0]):
+            scores = score_intervals(pick_within_folds(baselines, chosen, predicted))
+            values = baselines[0]["variant"], scores["accuracy"], scores["macro_f1"]
+            baseline = dict(zip(baseline, values, strict=True))
+        yield {
+            **{name: ranked[0][name] for name in (*TASK, *KEYS, "features")},
+            "picked_share": float((rows["variant"] == ranked[0]["variant"]).mean()),
+            **means,
+            **score_intervals(rows),
+            "positive": positive or "macro",
+            **baseline,
         }

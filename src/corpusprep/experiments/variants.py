@@ -64,7 +64,7 @@ def _check(variant: Variant) -> None:
         raise InputError(
             f"`trainable` is {variant.trainable} of {variant.layers} layers. Give fewer, or `all`."
         )
-    if variant.input == "emotions" and variant.entry.estimator != "baseline":
+    if variant.input == "emotions" and not variant.entry.is_baseline:
         raise InputError(
             f"{variant.model} reads text, so it cannot take `input: emotions`. "
             "A baseline, such as logreg, can."

@@ -5,6 +5,7 @@ from typing import Any
 LEAST_SEEDS = 3
 SAME = 0.01  # of macro-F1: an interval within this of zero shows that there is no difference
 LEVEL = 0.05
+NEAR = 2 / 3  # of a detector's lead over the majority class
 FEW_SEEDS, AT_CHANCE = "too few seeds", "at chance"
 
 
@@ -21,6 +22,16 @@ def judge(row: Any, seeds_matter: bool) -> tuple[str, str | None]:
         return "unclear", AT_CHANCE
     if seeds_matter and row.seeds < LEAST_SEEDS:
         return "unclear", FEW_SEEDS
-    if row.macro_f1_p_holm < LEVEL:
-        return ("better" if row.macro_f1_gain > 0 else "worse"), None
-    return ("same" if row.macro_f1_low > -SAME and row.macro_f1_high < SAME else "unclear"), None
+    bounds = row.macro_f1_low, row.macro_f1_high
+    return read_difference(row.macro_f1_gain, *bounds, row.macro_f1_p_holm), None
+
+
+def read_difference(gain: float, low: float, high: float, p: float) -> str:
+    if p < LEVEL:
+        return "better" if gain > 0 else "worse"
+    return "same" if low > -SAME and high < SAME else "unclear"
+
+
+def is_near(shortcut: float, detector: float, majority: float) -> bool:
+    """By their accuracies: does a shallow cue explain most of what the detector achieves?"""
+    return shortcut - majority >= NEAR * (detector - majority)

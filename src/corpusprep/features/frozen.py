@@ -21,10 +21,10 @@ from corpusprep.support.files import atomic
 from corpusprep.support.hashing import digest
 
 Tokens = Sequence[Sequence[int]]
-States = list[NDArray[np.float16]]  # for each text (tokens, dim), or if pooled (1, dim)
+States = list[NDArray[np.float16]]  # for each text (tokens, dim); if pooled (1 or layers, dim)
 
 # Part of each cached file's name: change it if the same model and tokens get other states.
-STATES_VERSION = "computed in float32, kept in float16"
+STATES_VERSION = "kept in float16"
 PART_TEXTS = 1_024  # what a job takes on at a time, and the most that a killed one loses
 MAX_PARTS = 64  # each keeps a file open
 
@@ -39,7 +39,7 @@ class FrozenLayers:
         if cache is None:
             return self._compute(tokens, device)
         s = self.settings
-        model = [hub.identity(s.name), s.layers, s.trainable, s.pooled]
+        model = [hub.identity(s.name), s.layers, s.trainable, s.pooling, s.precision]
         size = max(PART_TEXTS, len(tokens) // MAX_PARTS)
         parts = [tokens[start : start + size] for start in range(0, len(tokens), size)]
         paths = [cache / f"{digest([model, part, STATES_VERSION])}.npy" for part in parts]
@@ -54,41 +54,67 @@ class FrozenLayers:
     def _save(self, tokens: Tokens, device: str, path: Path) -> None:
         if not _is_whole(path):
             with atomic(path) as partial, partial.open("wb") as stream:
-                np.save(stream, np.concatenate(self._compute(tokens, device)))
+                join = np.stack if self.settings.pooling else np.concatenate
+                np.save(stream, join(self._compute(tokens, device)))
 
     def _load(self, tokens: Tokens, path: Path) -> States:
-        if self.settings.pooled:
-            return list(np.load(path)[:, None])
+        if self.settings.pooling:
+            return list(np.load(path))
         ends = np.cumsum([len(row) for row in tokens])
         return np.split(np.asarray(np.load(path, mmap_mode="r")), ends[:-1])
 
     @cached_property
     def model(self) -> Any:
+        """Without the layers that train."""
         model, trainable = load_model(self.settings), self.settings.trainable
+        watched = []
         if isinstance(trainable, int):
             layers = layer_stack(model, trainable)
             del layers[-trainable:]
-            layers[-1].register_forward_hook(lambda _, __, output: self.caught.append(output))
+            watched = [layers[-1]]
+        elif self.settings.pooling == "each":
+            watched = list(layer_stack(model, 0))
+        for layer in watched:
+            layer.register_forward_hook(lambda _, __, output: self.caught.append(output))
         return model.eval()
 
-    @torch.inference_mode()
+    @cached_property
+    def quantized(self) -> Any:
+        from corpusprep.features.quantized import QuantizedLayers
+
+        quantized = QuantizedLayers(self.model, self.settings)
+        del self.model  # the graph has its own copy of the weights
+        return quantized
+
     def _compute(self, tokens: Tokens, device: str) -> States:
-        model, inputs, states = self.model.to(device), Inputs(tokens), {}
+        is_int8 = self.settings.precision == "int8"
+        states = self.quantized(tokens) if is_int8 else self._in_float32(tokens, device)
+        for kept in states.values():
+            if not (np.abs(kept) <= np.finfo(np.float16).max).all():
+                raise InputError(
+                    f"The states of {self.settings.name} are too large to be kept in half "
+                    "precision, or are not numbers. Set `trainable: all`, or choose another."
+                )
+        return [states[row].astype(np.float16) for row in range(len(tokens))]
+
+    @torch.inference_mode()
+    def _in_float32(self, tokens: Tokens, device: str) -> dict[int, NDArray[np.float32]]:
+        model, inputs = self.model.to(device), Inputs(tokens)
+        states: dict[int, NDArray[np.float32]] = {}
         for rows in budget_batches(inputs.lengths, 1_024 if device == "cpu" else 32_768):
-            output = last_states(model, inputs.batch(rows, device))
+            batch = inputs.batch(rows, device)
+            outputs = [last_states(model, batch)]
             if self.caught:
-                output = self.caught.pop()
-                output = output[0] if isinstance(output, tuple) else output
-            for row, padded in zip(rows.tolist(), output.cpu().numpy(), strict=True):
-                real = padded[: len(tokens[row])]
-                kept = real.mean(axis=0, keepdims=True) if self.settings.pooled else real
-                if not (np.abs(kept) <= np.finfo(np.float16).max).all():
-                    raise InputError(
-                        f"The states of {self.settings.name} are too large to be kept in half "
-                        "precision, or are not numbers. Set `trainable: all`, or choose another."
-                    )
-                states[row] = kept.astype(np.float16)
-        return [states[row] for row in range(len(tokens))]
+                outputs = [out[0] if isinstance(out, tuple) else out for out in self.caught]
+                self.caught.clear()
+            if self.settings.pooling:
+                weights = (batch.mask / batch.mask.sum(dim=1, keepdim=True))[..., None]
+                means = torch.stack([(out * weights).sum(dim=1) for out in outputs], dim=1)
+                states.update(zip(rows.tolist(), means.cpu().numpy(), strict=True))
+            else:
+                for row, padded in zip(rows.tolist(), outputs[0].cpu().numpy(), strict=True):
+                    states[row] = padded[: len(tokens[row])]
+        return states
 
 
 def _is_whole(path: Path) -> bool:

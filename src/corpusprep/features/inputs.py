@@ -27,7 +27,9 @@ class BackboneSettings:
     name: str
     layers: int | None = None
     trainable: str | int = "none"
-    pooled: bool = False  # only the mean of its frozen states is read, so a text is one token
+    # Only the mean over a text's tokens is read: of the `last` layer, or of `each`.
+    pooling: str | None = None
+    precision: str = "float32"  # in which the frozen layers run; or int8
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Inputs:
     tokens: Sequence[Sequence[int]] = ()
     features: NDArray[np.float32] | None = None
     frozen: Sequence[NDArray[np.float16]] | None = None  # each (tokens, dim)
+    layer_means: NDArray[np.float16] | None = None  # (rows, layers, dim)
     terms: Any = None  # a sparse TF-IDF matrix
     texts: Sequence[str] = ()  # for a user's own pipeline
     words: int = 0  # the size of the vocabulary, without a backbone

@@ -1,34 +1,56 @@
-"""The report's first screen: each research question, answered in sentences from the results."""
+"""The report's first screen: which detector to use, whether to trust it, and what helped."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from corpusprep.experiments.comparisons import BEST, FEATURES, PIPELINE, TASK
-from corpusprep.report.results import Outcomes, SavedCorpus, setting_name, task_name
+from corpusprep.experiments.best import strict_first
+from corpusprep.experiments.comparisons import BEST, FEATURES, PIPELINE
+from corpusprep.report.answer_figures import forest_plot, score_bars
+from corpusprep.report.exhibits import Picture, clipped
+from corpusprep.report.names import folder_name, task_name
+from corpusprep.report.results import Outcomes, SavedCorpus
+from corpusprep.report.trust import AT_CHANCE, SOUND, WITH_CARE, Trust, judge_best
 
-CONTROLS = {
-    "emotion vs single task": "Against the single task",
-    "emotion vs shuffled": "Against shuffled labels",
-    "emotion vs clusters": "Against cluster labels",
+EMOTION = "emotion vs single task"
+# Each question's title, and what its gain is over.
+QUESTIONS = {
+    EMOTION: ("Did emotion help?", "the single task"),
+    "adaptation vs none": ("Did adaptation help?", "not adapting"),
+    "emotion on top of adaptation": ("Did emotion add to adaptation?", "adapting alone"),
+    "capsules vs none": ("Did capsules help?", "the other branch alone"),
+    "capsules vs plain backbone": ("Do capsules beat their backbone?", "the plain backbone"),
+    FEATURES: ("Did the columns help?", "the text alone"),
+    PIPELINE: ("How did your pipeline do?", "the best other"),
+    BEST: ("Is the baseline beaten?", "the best baseline"),
 }
-ADAPTATION = {
-    "adaptation vs none": "Against no adaptation",
-    "emotion on top of adaptation": "With emotion, against adaptation alone",
-}
-CAPSULES = {
-    "capsules vs plain backbone": "Against the plain backbone",
-    "capsules vs none": "Against the other branch alone",
-}
+CONTROLS = {"emotion vs shuffled": "shuffled labels", "emotion vs clusters": "cluster labels"}
+HEADLINES = {"better": "Yes", "worse": "No, it did worse", "same": "No", "unclear": "Unclear"}
+WORST_FINDINGS = 4
+
+
+@dataclass(frozen=True)
+class Winner:
+    task: str
+    name: str
+    variant: str
+    folder: str | None  # of the detector on all rows
+    sentence: str
+    trust: Trust
+    picture: Picture
 
 
 @dataclass(frozen=True)
 class Answer:
     question: str
-    summary: str
-    details: Sequence[tuple[str, str]] = ()  # a subject, and a sentence about it
+    headline: str
+    sentence: str
+    details: str = ""
+    picture: Picture | None = None
 
 
 def verdict(row: Any) -> str:
@@ -40,115 +62,100 @@ def verdict(row: Any) -> str:
     return f"unclear (could show {100 * row.macro_f1_detectable:.1f} points)"
 
 
-def difference(row: Any, metric: str = "macro_f1") -> str:
-    gain, low, high = (100 * getattr(row, f"{metric}_{part}") for part in ("gain", "low", "high"))
-    return f"{gain:+.1f} ({low:+.1f} to {high:+.1f})".replace("-", "−")
+def difference(row: Any) -> str:
+    gain, low, high = (100 * getattr(row, f"macro_f1_{part}") for part in ("gain", "low", "high"))
+    return f"{gain:+.1f} points ({low:+.1f} to {high:+.1f})".replace("-", "−")
 
 
-def answers(corpora: Sequence[SavedCorpus], outcomes: Outcomes | None) -> Iterator[Answer]:
-    if outcomes:
-        primary = outcomes.comparisons[outcomes.comparisons["primary"].astype(bool)]
-        yield _best(_strict_first(outcomes.picks), primary[primary["question"] == BEST])
-        primary = _strict_first(primary, "question")
-        yield _against("Did emotion help?", primary, CONTROLS, "aux: [none, ekman, shuffled]")
-        yield _against("Did adaptation help?", primary, ADAPTATION, "adapt: [false, true]")
-        if primary["question"].isin(CAPSULES).any():
-            yield _against("Did capsules help?", primary, CAPSULES, "")
-        if (primary["question"] == FEATURES).any():
-            yield _against(
-                "Did the features help?", primary, {FEATURES: "Against the text alone"}, ""
-            )
-        if (primary["question"] == PIPELINE).any():
-            yield _against(
-                "How did your pipeline do?", primary, {PIPELINE: "Against the best other"}, ""
-            )
-    yield _audits(corpora)
-
-
-def _strict_first(rows: pd.DataFrame, *keys: str) -> pd.DataFrame:
-    """Keep a `published` row only where `strict` was not run; corpora first, then pairs of them."""
-    preferred = rows.sort_values("protocol", ascending=False, kind="stable")
-    kept = preferred.drop_duplicates(["train", "test", *keys]).sort_index()
-    across = kept["train"] != kept["test"]
-    return kept.assign(across=across).sort_values(["across", "train", "test"], kind="stable")
-
-
-def _subject(row: Any) -> str:
-    return f"{task_name(row)} (published)" if row.protocol == "published" else task_name(row)
-
-
-def _best(picks: pd.DataFrame, best: pd.DataFrame) -> Answer:
-    best = best.merge(picks[TASK])
-    compared = {(row.train, row.test): row for row in best.itertuples()}
-    details = []
-    for pick in picks.itertuples():
+def winners(outcomes: Outcomes, results: Path) -> Iterator[Winner]:
+    for best in strict_first(outcomes.best).itertuples():
+        trust, name = judge_best(best, results), outcomes.names[best.variant]
         sentence = (
-            f"{setting_name(pick.variant, pick)}. Test macro-F1 {pick.macro_f1:.3f}, "
-            f"accuracy {pick.accuracy:.3f} (majority class {pick.majority_accuracy:.3f})."
+            f"Right on {best.accuracy:.0%} of {best.n_test:,} held-out texts, "
+            f"macro-F1 {best.macro_f1:.2f}. {outcomes.chosen_fits(best)['split_by'].iloc[0]}"
         )
-        if row := compared.get((pick.train, pick.test)):
-            own = row.treatment == pick.variant
-            lead = (
-                "Against"
-                if own
-                else f"The best neural one, {setting_name(row.treatment, row)}, against"
-            )
-            sentence += f" {lead} {setting_name(row.control, row)}: {_reading(row)}."
-        details.append((_subject(pick), sentence))
-    summary = f"Best neural detector against best baseline: {_tally(best)}." if len(best) else ""
-    return Answer("Which detector does validation pick?", summary, details)
+        if best.picked_share < 1:
+            sentence += " Some folds chose another detector, and that counts in the score."
+        compared = outcomes.comparisons
+        for row in compared[compared["treatment"] == best.variant].itertuples():
+            if row.question == BEST:
+                sentence += f" Against {outcomes.names[row.control]}: {verdict(row)}."
+        folder = f"best/{folder_name(best)}"
+        saved = folder if (results / folder).is_dir() else None
+        picture = score_bars(best, outcomes.names, trust.shortcut)
+        yield Winner(task_name(best), name, best.variant, saved, sentence, trust, picture)
 
 
-def _against(question: str, primary: pd.DataFrame, controls: dict[str, str], remedy: str) -> Answer:
-    asked = primary[primary["question"].isin(controls)]
-    if asked.empty:
-        return Answer(question, f"Not tested. An experiment with {remedy} would tell.")
-    tallies = [
-        f"{lead}: {_tally(rows)}."
-        for name, lead in controls.items()
-        if len(rows := asked[asked["question"] == name])
+def at_a_glance(found: Sequence[Winner], emotion: Answer) -> list[Answer]:
+    if len(found) == 1:
+        (winner,) = found
+        use = winner.name, f"It is saved in {winner.folder}." if winner.folder else ""
+        reasons = " ".join(winner.trust.reasons)
+        trust = winner.trust.level, reasons or "It beats chance, and no shortcut comes near it."
+    else:
+        name, wins = Counter(w.name.removesuffix(", adapted") for w in found).most_common(1)[0]
+        use = "One for each task", "They are below, and saved in best/."
+        if 2 * wins > len(found):
+            use = name, f"It is best on {wins} of {len(found)} tasks, and saved in best/."
+        tasks = {
+            level: [winner.task for winner in found if winner.trust.level == level]
+            for level in (SOUND, WITH_CARE, AT_CHANCE)
+        }
+        sound = len(tasks.pop(SOUND))
+        doubts = [f"{level}: {', '.join(names)}." for level, names in tasks.items() if names]
+        trust = f"{sound} of {len(found)} hold up", clipped(" ".join(doubts), 160)
+    return [Answer("Which detector?", *use), Answer("Can you trust it?", *trust), emotion]
+
+
+def answers(outcomes: Outcomes) -> Iterator[Answer]:
+    """The first is always about emotion."""
+    pooled = outcomes.pooled.sort_values("protocol", ascending=False, kind="stable")
+    for question, (title, control) in QUESTIONS.items():
+        estimates = pooled[pooled["question"] == question]
+        if estimates.empty:
+            if question == EMOTION:
+                remedy = "An experiment with aux: [none, ekman, shuffled] would tell."
+                yield Answer(title, "Not tested", remedy)
+            continue
+        estimate = next(estimates.itertuples())
+        sentence = f"Against {control}{_scope(estimate)}: {difference(estimate)}. "
+        if pd.notna(estimate.caveat):
+            sentence += f"There is no verdict: {estimate.caveat}. "
+        elif estimate.verdict == "unclear":
+            sentence += f"A gain of {100 * estimate.macro_f1_detectable:.1f} would have shown. "
+        headline, rows = HEADLINES[estimate.verdict], _primary(outcomes, estimate)
+        tested = dict.fromkeys(outcomes.names[variant] for variant in rows["treatment"])
+        details = clipped(f"Tested: {'; '.join(tested)}.", 100)
+        if question == EMOTION:
+            controls = pooled[pooled["protocol"] == estimate.protocol]
+            details += " " + _controls(controls)
+            beaten = controls["question"][controls["verdict"] == "better"].isin(CONTROLS)
+            if estimate.verdict == "better" and not beaten.any():
+                headline = "Yes, but any second task might"
+        yield Answer(title, headline, sentence.strip(), details, forest_plot(rows, estimate))
+
+
+def worst_findings(corpora: Sequence[SavedCorpus]) -> list[tuple[str, dict[str, Any]]]:
+    """Those that could inflate a score most, with their corpora. Each corpus's worst goes first."""
+    found = [
+        (place > 0, -finding["inflation"], corpus.name, finding)
+        for corpus in corpora
+        for place, finding in enumerate(corpus.audit["ranked"])
     ]
-    if controls is CONTROLS:
-        tallies += [
-            f"{CONTROLS[name]}: not run." for name in CONTROLS if name not in {*asked["question"]}
-        ]
-    details = []
-    for _, rows in asked.groupby([*TASK, "treatment"], sort=False):
-        first = rows.iloc[0]
-        readings = [f"{controls[row.question]}: {_reading(row)}." for row in rows.itertuples()]
-        details.append(
-            (_subject(first), " ".join([f"{setting_name(first.treatment, first)}.", *readings]))
-        )
-    return Answer(question, " ".join(tallies), details)
+    return [entry[2:] for entry in sorted(found, key=lambda entry: entry[:2])[:WORST_FINDINGS]]
 
 
-def _reading(row: Any) -> str:
-    return f"{verdict(row)}, {difference(row)}"
+def _primary(outcomes: Outcomes, estimate: Any) -> pd.DataFrame:
+    rows = outcomes.comparisons
+    rows = rows[(rows["question"] == estimate.question) & (rows["protocol"] == estimate.protocol)]
+    return strict_first(rows[rows["primary"]])
 
 
-def _tally(rows: pd.DataFrame) -> str:
-    verdicts = rows["verdict"].tolist()
-    if len(rows) == 1:
-        return _reading(rows.iloc[0])
-    kinds = ("better", "worse", "same", "unclear")
-    counts = [f"{kind} on {verdicts.count(kind)}" for kind in kinds if kind in verdicts]
-    return f"{', '.join(counts)} of {len(rows)} tasks"
+def _scope(estimate: Any) -> str:
+    scope = f", over {estimate.tasks} tasks" if estimate.tasks > 1 else ""
+    return f"{scope}, under the published protocol" if estimate.protocol == "published" else scope
 
 
-def _audits(corpora: Sequence[SavedCorpus]) -> Answer:
-    def count(what: str, found: list[bool]) -> str:
-        return f"{what} in {sum(found)} of {len(found)}"
-
-    audits = [corpus.audit for corpus in corpora]
-    cues = [any(cue["flagged"] for cue in audit["shortcuts"]["cues"]) for audit in audits]
-    repeats = [
-        a["own_splits"] and any(ids["exact_or_near"] for ids in a["repeats_of_training"].values())
-        for a in audits
-    ]
-    summary = (
-        f"{count('A shallow cue beats the majority class', cues)} corpora, "
-        f"{count('the given splits share texts', repeats)}, "
-        f"{count('and there is boilerplate', [bool(audit['boilerplate']) for audit in audits])}."
-    )
-    details = [(c.name, " ".join(c.audit["findings"][:2]) or "Nothing found.") for c in corpora]
-    return Answer("What did the audit find?", summary, details)
+def _controls(estimates: pd.DataFrame) -> str:
+    run = dict(zip(estimates["question"], estimates["verdict"], strict=True))
+    return " ".join(f"Against {CONTROLS[name]}: {run.get(name, 'not run')}." for name in CONTROLS)

@@ -1,5 +1,6 @@
 """Our accuracy beside the papers', where the corpus and the model are theirs."""
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from corpusprep.detectors.registry import MEAN, find_model
-from corpusprep.report.exhibits import Table
-from corpusprep.report.results import Outcomes, SavedCorpus, setting_name, task_name
+from corpusprep.report.exhibits import SETTINGS, Table
+from corpusprep.report.names import task_name
+from corpusprep.report.results import Outcomes, SavedCorpus
 
 ROWS = {"liar": 12_836, "covid": 10_700, "fakenewsamt": 480, "celeb": 500, "pheme": 6_425}
 OTHER_X_CAPSNET = {"covid": "mlp_capsnet", "liar": "dcnn_capsnet"}
@@ -44,14 +46,15 @@ def beside_papers(corpora: Sequence[SavedCorpus], outcomes: Outcomes) -> Iterato
             rows.append(
                 {
                     "Task": task_name(ours),
-                    "Setting": setting_name(ours.variant, ours),
+                    "Detector": outcomes.names[ours.variant],
                     "Paper": theirs.accuracy,
                     "Ours, published": ours.accuracy,
                     "Ours, strict": accuracies.get(
-                        ours.variant.removesuffix("published") + "strict"
+                        ours.variant.removesuffix("published") + "strict", math.nan
                     ),
                     "Source": theirs.source,
                     "Remark": "; ".join(remark for remark, holds in remarks.items() if holds),
+                    SETTINGS: ours.variant,
                 }
             )
     if rows:
@@ -73,7 +76,8 @@ def _matches(
     branches = ours.branches if find_model(ours.model).x_capsnet else ""
     wanted = {"model": _family(ours), "aux": ours.aux, "adapt": ours.adapt, "branches": branches}
     rows = task[(task[list(wanted)] == pd.Series(wanted)).all(axis=1)]
-    if rows.empty and MEAN in find_model(ours.model).encoders and ours.aux == "none":
+    entry = find_model(ours.model)
+    if rows.empty and (entry.is_ridge or MEAN in entry.encoders) and ours.aux == "none":
         return task.nlargest(1, "accuracy")
     same = rows[rows["backbone"].isin(["", str(ours.backbone).rpartition("/")[2]])]
     return same if len(same) else rows.nlargest(1, "accuracy")

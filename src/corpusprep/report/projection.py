@@ -11,6 +11,7 @@ from corpusprep.curation.sample import sample_corpus
 from corpusprep.emotion.labels import TAGS
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.emotion.tagger import Tagger
+from corpusprep.report.results import by_label
 from corpusprep.support.files import write_json
 
 POINTS = 1_000
@@ -19,8 +20,8 @@ EXCERPT = 100
 
 def project(corpus: Path, tagger: TaggerSettings, output: Path) -> None:
     """Write a list of points. The components are fitted on all labels together."""
-    docs = sample_corpus(corpus, POINTS)[0].dropna(subset="ekman")
-    points = docs[["label", "ekman", "plutchik"]].fillna({"label": "unlabelled", "plutchik": ""})
+    docs = by_label(sample_corpus(corpus, POINTS)[0]).dropna(subset="ekman")
+    points = docs[["label", "dominant_emotion", "ekman", "plutchik"]].fillna("")
     points["text"] = [" ".join(text[:EXCERPT].split()) for text in docs["text"]]
     if len(docs) < 3:
         write_json([], output)

@@ -11,7 +11,8 @@ from corpusprep.experiments.variants import Sweep
 from corpusprep.runner.stamps import Stamps
 from corpusprep.support.errors import say
 
-SCORE_TABLES = ("metrics.csv", "fits.csv", "comparisons.csv")
+SCORE_TABLES = ("metrics.csv", "fits.csv", "comparisons.csv", "pooled.csv", "best.csv")
+ROW_TABLES = ("predictions", "validation", "folds")  # folders, with a file for each experiment
 
 
 def leftovers(results: Path, experiments: Mapping[str, Sequence[Sweep]]) -> list[Path]:
@@ -19,11 +20,14 @@ def leftovers(results: Path, experiments: Mapping[str, Sequence[Sweep]]) -> list
 
     A removed experiment's detectors are neither, and stay where they are.
     """
-    tables = [*results.glob("predictions/*.parquet"), *results.glob("folds/*.parquet")]
+    tables = [path for folder in ROW_TABLES for path in results.glob(f"{folder}/*.parquet")]
     found = [path for path in tables if path.stem not in experiments]
     if not experiments:
         found += [results / name for name in SCORE_TABLES if (results / name).exists()]
     found = [path for path in found if _holds_our_scores(path)]
+    tasks = {sweep.variant.task_name for sweeps in experiments.values() for sweep in sweeps}
+    best = [path.parent for path in results.glob("best/*/detector.json")]
+    found += [folder for folder in best if folder.name not in tasks]
     for name, sweeps in experiments.items():
         variants = {sweep.variant.name for sweep in sweeps}
         saved = [path.parent for path in (results / "models" / name).glob("*/detector.json")]
@@ -39,6 +43,8 @@ def set_aside(results: Path, paths: Sequence[Path]) -> None:
     for name in names:
         if name.parts[0] == "models":  # so that the detector comes back if its variant does
             Stamps(results).remove(str(results / "predictions" / f"{name.parts[1]}.parquet"))
+        if name.parts[0] == "best":
+            Stamps(results).remove(str(results / "best"))
         (earlier / name).parent.mkdir(parents=True, exist_ok=True)
         (results / name).rename(earlier / name)
     shown = ", ".join(map(str, names[:5]))
@@ -56,4 +62,4 @@ def _holds_our_scores(path: Path) -> bool:
             columns = pq.read_schema(path).names
         except (OSError, pa.ArrowException):
             return False
-    return {"train", "test", "protocol"} <= set(columns)
+    return "protocol" in columns and ({"train", "test"} <= set(columns) or "question" in columns)

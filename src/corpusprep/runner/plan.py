@@ -18,7 +18,7 @@ from corpusprep.experiments.collect import has_all_fits
 from corpusprep.experiments.jobs import Job, group_jobs
 from corpusprep.experiments.variants import Sweep
 from corpusprep.runner import checks
-from corpusprep.runner.leftovers import SCORE_TABLES, leftovers
+from corpusprep.runner.leftovers import ROW_TABLES, SCORE_TABLES, leftovers
 from corpusprep.runner.locate import locate
 from corpusprep.runner.runs import RunLock
 from corpusprep.support.code import load_function
@@ -84,6 +84,12 @@ class Plan:
                 f"{self.tagger_folder.absolute()} holds files of yours, and a run would replace "
                 "it. Move it, or name another results folder."
             )
+        best = self.results / "best"
+        if self.experiments and any(not (p / "detector.json").exists() for p in best.glob("[!.]*")):
+            raise InputError(
+                f"{best.absolute()} holds files of yours, and a run would replace it. "
+                "Move them, or name another results folder."
+            )
         sweeps, previews = self.sweeps, {}
         in_experiments = {name for sweep in sweeps for name in sweep.variant.design.corpora}
         for name, source in self.sources.items():
@@ -125,13 +131,18 @@ class Plan:
         work = self.works[corpus]
         return [work.records, *(path for step in steps for path in work.side_tables(step))]
 
+    @property
+    def all_fits(self) -> Job:
+        """Any of them may turn out to be a task's best."""
+        return Job(self.sweeps, model_seed=0)
+
     def job_steps(self, job: Job) -> list[str]:
         needed = {step for sweep in job.sweeps for step in sweep.variant.steps(self.steps)}
         return [step.name for step in self.steps if step in needed]
 
     def job_files(self, job: Job) -> list[Path]:
-        corpora, steps = job.variant.design.corpora, self.job_steps(job)
-        return [path for corpus in corpora for path in self.step_files(corpus, steps)]
+        steps = self.job_steps(job)
+        return [path for corpus in job.corpora for path in self.step_files(corpus, steps)]
 
     def targets_of(self, corpus: str) -> list[str]:
         """The other corpora on which detectors trained on this one are tested."""
@@ -158,8 +169,9 @@ class Plan:
             names += [f"corpora/{corpus}.parquet", f"audits/{corpus}.json"]
             names += [f"work/corpora/{corpus}"]
         for experiment in self.experiments:
-            names += [f"predictions/{experiment}.parquet", f"models/{experiment}"]
-            names += [f"folds/{experiment}.parquet"]
+            names += [f"{folder}/{experiment}.parquet" for folder in ROW_TABLES]
+            names += [f"models/{experiment}"]
+        names += ["best"] if self.experiments else []
         names += [f"exports/{corpus}" for corpus in self.exported]
         outputs = [self.results / name for name in names]
         return [*outputs, self.tagger_folder] if self.ships_tagger else outputs

@@ -65,9 +65,15 @@ corpora:
 {off}experiments:
 {off}  first_look:
 {off}    train: {name}
-{off}    model: [majority, svm, lstm]  # also cnn, cnn_lstm, capsnet, han, transformer, xcapsnet
-{off}    aux: [none, ekman, plutchik, shuffled]  # a second task; shuffled is a control
+{off}    model: [auto, svm]  # auto is our strongest detector, and svm the baseline to beat
+{off}    input: masked  # the text as a reader sees it, with each link as URL
 {off}    protocol: strict  # published allows the leaks that the papers allowed
+{off}  emotion:  # does emotion help as a second task?
+{off}    train: {name}
+{off}    model: transformer  # also lstm, cnn, cnn_lstm, capsnet, han, xcapsnet
+{off}    trainable: none  # `all` fine-tunes the backbone, which takes minutes a fit
+{off}    input: masked
+{off}    aux: [none, ekman, plutchik, shuffled]  # shuffled is a control
 {off}    seeds: 3
 """
 

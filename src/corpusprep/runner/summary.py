@@ -13,12 +13,16 @@ ALWAYS = {
     "audits/": "what would make a score misleading",
 }
 WITH_EXPERIMENTS = {
+    "best/": "each task's best detector, trained on all its rows, for `corpusprep predict`",
+    "best.csv": "their held-out scores",
     "metrics.csv": "test scores by variant and seed",
     "comparisons.csv": "paired differences, with intervals",
+    "pooled.csv": "each question's estimate over all tasks",
     "fits.csv": "every fit's validation scores",
     "predictions/": "every test prediction",
+    "validation/": "every validation prediction",
     "folds/": "the rows of every fold, for a model that runs elsewhere",
-    "models/": "detectors for `corpusprep predict`",
+    "models/": "every variant's detector, from its first fold",
 }
 
 
@@ -33,7 +37,7 @@ def summarize(results: Path, config: Config, steps: int) -> str:
     lines = []
     if config.experiments and (results / "metrics.csv").exists():
         outputs |= WITH_EXPERIMENTS
-        lines = _scores(results / "metrics.csv") if steps else []
+        lines = [*_scores(results / "metrics.csv"), *_best(results)] if steps else []
     if steps:
         lines += _unread(results, corpora)
     lines.append(f"{f'Ran {steps} steps' if steps else 'Nothing to be done'}. In {results}:")
@@ -45,6 +49,23 @@ def _unread(results: Path, corpora: list[str]) -> list[str]:
 
     paths = {name: results / "corpora" / f"{name}.parquet" for name in corpora}
     return [f"{name}: {line}" for name, path in paths.items() for line in describe_unread([path])]
+
+
+def _best(results: Path) -> list[str]:
+    from corpusprep.experiments.best import strict_first
+    from corpusprep.experiments.results import read_scores
+    from corpusprep.report.names import folder_name
+    from corpusprep.report.trust import judge_best
+
+    lines = []
+    for best in strict_first(read_scores(results / "best.csv")).itertuples():
+        trust, folder = judge_best(best, results), results / "best" / folder_name(best)
+        lines += [
+            f"Best: {best.variant}" + (f", in {folder}" if folder.is_dir() else ""),
+            f"  Accuracy {best.accuracy:.3f}, macro-F1 {best.macro_f1:.3f}. "
+            + " ".join([f"{trust.level}.", *trust.reasons]),
+        ]
+    return [*lines, ""]
 
 
 def _scores(metrics: Path) -> list[str]:

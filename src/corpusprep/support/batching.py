@@ -55,3 +55,8 @@ def pad(
     ids = np.full(mask.shape, fill, dtype=np.int64)
     ids[mask] = np.fromiter(chain.from_iterable(rows), np.int64, lengths.sum())
     return ids, mask
+
+
+def sample_rows(count: int, most: int) -> Rows:
+    """Up to `most` of these many rows, in their order, and the same for every seed."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])

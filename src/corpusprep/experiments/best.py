@@ -1,0 +1,71 @@
+"""Which variant is a task's best. The report, the summary, `results/best` and the docs ask here."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from corpusprep.detectors.variant import Variant
+from corpusprep.experiments.results import SETTINGS, Predictions, Row
+
+TASK = ["train", "test", "protocol"]
+KEYS = ["experiment", "variant"]
+CONTROL_TASKS = ("shuffled", "clusters")
+NO_ADAPTATION = ("adapt", "adversary_weight", "self_training")
+
+
+def rank_variants(fits: pd.DataFrame) -> pd.DataFrame:
+    """A row per variant, best validation macro-F1 first. Test scores play no part in the order.
+
+    Those that cannot be the best come last, and are not `eligible`.
+    """
+    ranked = fits.drop_duplicates(KEYS).set_index(KEYS)[SETTINGS]
+    ranked["valid"] = fits.groupby(KEYS)["valid_macro_f1"].mean()
+    # Validation rows are the source's. They cannot show what adapting gains, and they favour the
+    # weakest adversary. So an adapted variant stands in for its plain twin, at the default weight.
+    distance = (ranked["adversary_weight"].astype(float) - Variant.adversary_weight).abs()
+    further = distance > distance.groupby([ranked[key] for key in TASK]).transform("min")
+    twins = ranked.groupby([key for key in SETTINGS if key not in NO_ADAPTATION], dropna=False)
+    is_replaced = twins["adapt"].transform("any") & ~ranked["adapt"].astype(bool)
+    is_replaced &= ranked["train"] != ranked["test"]
+    ranked["control"] = ranked["aux"].isin(CONTROL_TASKS) | (ranked["input"] == "emotions")
+    ranked["eligible"] = ~(ranked["control"] | further | is_replaced)
+    ranked = ranked.reset_index().sort_values(
+        ["control", "eligible", "valid"], ascending=[True, False, False], kind="stable"
+    )
+    # In two experiments, one variant is one variant with a wider sweep.
+    return ranked.drop_duplicates("variant").drop(columns="control")
+
+
+def pick_within_folds(
+    ranked: Sequence[Row], fits: pd.DataFrame, predictions: Predictions
+) -> pd.DataFrame:
+    """Each fold's test predictions, from the variant that this fold's validation rows prefer.
+
+    One fold's validation rows are another's test rows, so the first of `ranked` has been chosen on
+    them. The score of these predictions is that of choosing, and is not flattered.
+    """
+    first = ranked[0]
+    rivals = [v for v in ranked if v["eligible"] and v["folds"] == first["folds"]]
+    if len(rivals) < 2 or first["test"] not in (first["train"], *first["train"].split("+")):
+        return predictions.of(first)  # no row of a target ever validates
+    listed = pd.DataFrame(rivals)[KEYS].assign(rank=range(len(rivals)))
+    scores = fits.merge(listed, on=KEYS)
+    scores = scores[scores["seed"].isin(scores["seed"][scores["rank"] == 0])]
+    same_rows = ["fold"] if first["protocol"] == "strict" else ["fold", "seed"]
+    scores["valid"] = scores.groupby(["rank", *same_rows])["valid_macro_f1"].transform("mean")
+    picks = scores.sort_values(["valid", "rank"], ascending=[False, True])
+    picks = picks.drop_duplicates(["seed", "fold"])
+    parts = [
+        predictions.of(rivals[rank]).merge(places[["seed", "fold"]])
+        for rank, places in picks.groupby("rank")
+    ]
+    return pd.concat(parts, ignore_index=True)
+
+
+def strict_first(rows: pd.DataFrame, *keys: Any) -> pd.DataFrame:
+    """Keep a `published` row only where `strict` was not run; corpora first, then pairs of them."""
+    preferred = rows.sort_values("protocol", ascending=False, kind="stable")
+    kept = preferred.drop_duplicates(["train", "test", *keys]).sort_index()
+    kept = kept.assign(across=kept["train"] != kept["test"])
+    return kept.sort_values(["across", "train", "test"], kind="stable").drop(columns="across")
