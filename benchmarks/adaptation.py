@@ -20,7 +20,7 @@ from corpusprep.features.texts import Texts
 
 SOURCES, TARGETS = ("fakenewsamt", "celeb", "horne", "isot"), ("horne", "isot", "coaid", "liar_new")
 LABELS = TWO_CLASSES | {"fake": "fake", "real": "real", "satire": None}
-FAKE_SHARES = (0.15, 0.5, 0.85)
+FAKE_SHARES = (0.05, 0.2, 0.5, 0.85)
 
 
 def read(data, name):

@@ -44,7 +44,7 @@ def faithfulness(results):
     detector, rng = saved.load(model, "cpu"), np.random.default_rng(0)
     texts, chosen = list(map(visible, rows["text"])), list(rows["explanation"].str.split())
     drawn = [
-        rng.permutation(distinct_words(text, detector.variant.limit))[: len(words)].tolist()
+        rng.permutation(distinct_words(text, detector.variant.words_read))[: len(words)].tolist()
         for text, words in zip(texts, chosen, strict=True)
     ]
 

@@ -40,7 +40,9 @@ def verdict(labels, treated, control):
         ids = np.tile(np.arange(len(labels)), SEEDS)
         rows = {"id": ids, "unit": ids // STORY_ROWS, "seed": np.arange(SEEDS).repeat(len(labels))}
         rows |= {"label": labels[ids], "predicted": guesses.ravel()}
-        predictions.append(pd.DataFrame(rows).assign(experiment="e", variant=names["variant"]))
+        predictions.append(
+            pd.DataFrame(rows).assign(corpus="a", experiment="e", variant=names["variant"])
+        )
     return compare_all(Predictions(pd.concat(predictions)), pd.DataFrame(metrics))["verdict"].item()
 
 

@@ -34,6 +34,16 @@ Corpus: TypeAlias = Location | pd.DataFrame | pa.Table
 Columns = str | Sequence[str]
 Annotator = str | Callable[[pa.Table], pa.Table]
 
+NETWORK_SETTINGS = (
+    "aux",
+    "trainable",
+    "epochs",
+    "learning_rate",
+    "batch_size",
+    "branches",
+    "blend",
+)
+
 
 @overload
 def annotate(
@@ -136,7 +146,12 @@ def fit(
     from corpusprep.emotion.tagger import Tagger
     from corpusprep.experiments.refit import fit_on_all_rows
 
-    settings["model"] = "auto" if settings.get("model") is None else settings["model"]
+    if settings.get("model") is None:
+        settings["model"] = "auto"
+        if idle := [key for key in NETWORK_SETTINGS if settings.get(key) is not None]:
+            raise InputError(
+                f"`{idle[0]}` is for a network, and `fit` trains auto. Name a `model`."
+            )
     corpora, sweeps, _ = _prepare(corpus, settings, _tagger(tagger), device)
     if len(sweeps) > 1:
         raise InputError(

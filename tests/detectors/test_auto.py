@@ -11,6 +11,7 @@ import corpusprep
 from corpusprep.detectors import kernels, sizing
 from corpusprep.detectors.adaptation import adapt
 from corpusprep.detectors.variant import resolve
+from corpusprep.experiments.variants import expand
 from corpusprep.features.texts import Texts
 
 
@@ -64,6 +65,11 @@ def test_a_larger_corpus_gets_fewer_tokens_and_then_fewer_layers(auto, monkeypat
     assert size(2_000, layers=1, max_tokens=99, int8=False) == (1, 99, False)
 
 
+def test_the_baselines_beside_it_read_what_it_reads():
+    sweeps = expand({"model": ["auto", "svm", "cnn"]}, [0])
+    assert [sweep.variant.input for sweep in sweeps] == ["masked", "masked", "normalized"]
+
+
 def test_fit_defaults_to_it_and_takes_columns(tiny_model):
     frame = posts(200).assign(text=posts(200, seed=1)["text"])
     middling = np.where(frame["label"] == "fake", 50, np.resize([1, 5_000, 5_000], 200))
@@ -104,6 +110,38 @@ def test_adapting_sharpens_a_weak_detector_and_keeps_the_targets_shares(share):
     assert abs(after.mean() - share) < 0.15
     assert (after == labels[600:]).mean() > (before == labels[600:]).mean() - 0.02
     assert share != 0.5 or (after == labels[600:]).mean() > 0.93
+
+
+@pytest.mark.parametrize("share", [0.02, 0.05])
+def test_adapting_leaves_a_class_rare_that_is_clearly_so(share):
+    rng = np.random.default_rng(0)
+    labels = (rng.random(1_000) < share).astype(int)
+    states = (rng.normal(size=(1_000, 30)) + labels[:, None]).astype(np.float32)
+    logits = np.column_stack([np.zeros(1_000), 2 * labels - 1 + rng.normal(size=1_000) * 0.3])
+    weights, biases = adapt(states, logits)
+    assert ((logits / 2 + states @ weights + biases).argmax(axis=1) == labels).mean() > 0.995
+
+
+def test_it_learns_where_each_class_is_one_group(auto):
+    frame = posts(200).assign(group=lambda rows: "desk " + rows["label"])
+    shares = corpusprep.predict(corpusprep.fit(frame, **auto), posts(40, seed=1))["p_fake"]
+    assert ((shares > 0.5) == (posts(40, seed=1)["label"] == "fake")).all()
+    assert (shares - 0.5).abs().min() > 0.2
+
+
+def test_unlabelled_rows_are_not_read(auto, capsys):
+    frame = posts(400).assign(label=lambda rows: rows["label"].where(rows.index % 4 == 0))
+    result = corpusprep.evaluate(frame, seeds=1, **auto)
+    assert "of 100 texts" in capsys.readouterr().err
+    assert result.metrics["accuracy"].item() > 0.9
+    assert set(result.fits["left_out_unlabelled"]) == {300}
+    assert set(result.predictions["id"]) == set(frame["id"][::4])
+
+
+@pytest.mark.parametrize("kind", ["xlnet", "funnel"])
+def test_a_backbone_without_plain_layers_is_refused(tiny_model, kind):
+    with pytest.raises(corpusprep.InputError, match="nor serve `model: auto`"):
+        corpusprep.fit(posts(40), backbone=tiny_model(kind))
 
 
 def test_an_adapted_detector_reads_no_target_label_and_still_serves_its_source(auto, tmp_path):

@@ -10,7 +10,7 @@ from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
 from corpusprep.corpora.label_names import positive_class
 from corpusprep.detectors.variant import resolve
 from corpusprep.experiments.best import pick_within_folds, rank_variants
-from corpusprep.experiments.bootstrap import holm, paired_bootstrap, tally_scores
+from corpusprep.experiments.bootstrap import holm, paired_bootstrap, score_intervals, tally_scores
 from corpusprep.experiments.comparisons import compare_all
 from corpusprep.experiments.pooling import pool
 from corpusprep.experiments.results import Predictions, as_rows
@@ -24,14 +24,14 @@ def predictions(wrong, seeds=(0,), unit=1):
     guesses = LABELS.copy()
     guesses[wrong] = np.roll(LABELS, 1)[wrong]
     rows = {"id": range(400), "unit": np.arange(400) // unit, "label": LABELS, "predicted": guesses}
-    return pd.concat(pd.DataFrame(rows).assign(seed=seed) for seed in seeds)
+    return pd.concat(pd.DataFrame(rows).assign(seed=seed, corpus="a") for seed in seeds)
 
 
 def test_precision_and_recall_are_of_the_fake_class():
     rows = pd.DataFrame(
         {"label": ["fake"] * 2 + ["real"] * 2, "predicted": ["fake"] + ["real"] * 3}
     )
-    result = label_scores(rows, "fake")
+    result = label_scores(rows.assign(corpus="a"), "fake")
     assert (result["precision"], result["recall"], result["accuracy"]) == (1, 0.5, 0.75)
     assert positive_class({"rumour", "non-rumour"}, None) == "rumour"
     assert positive_class({"0", "1"}, None) is None
@@ -75,6 +75,14 @@ def test_chance_is_the_same_predictions_dealt_at_random():
     assert (result["treatment_beats_chance"], result["control_beats_chance"]) == (True, False)
 
 
+def test_knowing_which_of_two_pooled_corpora_a_text_is_from_is_no_skill():
+    labels = np.repeat(["fake", "real", "fake", "real"], [160, 40, 40, 160])
+    rows = predictions([]).assign(label=labels, predicted=np.repeat(["fake", "real"], 200))
+    pooled = rows.assign(corpus=np.repeat(["a", "b"], 200))
+    assert [score_intervals(part)["beats_chance"] for part in (rows, pooled)] == [True, False]
+    assert label_scores(pooled, "fake")["majority_accuracy"] == 0.8
+
+
 def test_holm():
     assert holm(np.array([0.04, 0.01, 0.03])) == pytest.approx([0.06, 0.03, 0.06])
 
@@ -84,8 +92,9 @@ def compared(runs, seeds=(0, 1, 2)):
     metrics, predicted = [], []
     for settings, valid, errors in runs:
         columns = {"experiment": "e", **resolve({"train": "a", **settings}).columns()}
-        metrics += [{**columns, "valid_macro_f1": valid, "seed": s, "fold": 0} for s in seeds]
-        rows = predictions(slice(0, errors), seeds).assign(fold=0)
+        own = seeds[:1] if settings.get("model") == "svm" else seeds
+        metrics += [{**columns, "valid_macro_f1": valid, "seed": s, "fold": 0} for s in own]
+        rows = predictions(slice(0, errors), own).assign(fold=0)
         predicted.append(rows.assign(experiment="e", variant=columns["variant"]))
     return compare_all(Predictions(pd.concat(predicted)), pd.DataFrame(metrics))
 
@@ -163,6 +172,32 @@ def test_across_corpora_an_adapted_variant_stands_in_for_its_twin():
     ]
     ranked = rank_variants(pd.DataFrame(fits))
     assert list(ranked["valid"][ranked["eligible"]]) == [0.85, 0.8]
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [
+        [({"folds": "date"}, 0.4), ({"folds": 5}, 0.9), ({}, 0.8)],
+        [
+            ({"test": "b", "adapt": True, "adversary_weight": 0.5}, 0.9),
+            ({"test": "b", "adapt": True, "model": "cnn"}, 0.5),
+        ],
+    ],
+)
+def test_the_best_is_not_the_easiest_split_nor_a_weak_model_with_the_default_adversary(runs):
+    fits = [{"experiment": "e", **resolve(r).columns(), "valid_macro_f1": v} for r, v in runs]
+    assert rank_variants(pd.DataFrame(fits))["variant"].iloc[0] == fits[0]["variant"]
+
+
+def test_a_pipeline_gets_a_verdict_only_against_a_rival_on_the_same_text():
+    for text, expected in (
+        ("masked", ["better", ""]),
+        ("normalized", ["unclear", "another input"]),
+    ):
+        table = compared(
+            [({"model": "a:mine"}, 0.5, 0), ({"model": "svm", "input": text}, 0.5, 80)]
+        )
+        assert table[["verdict", "caveat"]].fillna("").to_numpy().tolist() == [expected]
 
 
 def test_among_useless_variants_the_pick_scores_chance():

@@ -71,7 +71,9 @@ def test_scaling_and_categories_come_from_training_rows_alone(corpus):
         for c in (corpus, changed)
     )
     untouched = ~before["id"].isin(corpus["id"][rows])
-    pd.testing.assert_frame_equal(before[untouched], after[untouched])
+    # Validation rows set the temperature, which stretches all the log-odds alike.
+    odds = [np.log(p["p_fake"] / p["p_real"])[untouched] for p in (before, after)]
+    assert np.corrcoef(*odds)[0, 1] > 0.99999
     assert not before.equals(after)
 
 

@@ -105,11 +105,12 @@ def test_a_shortcut_near_the_best_score_is_named(tmp_path):
     cues += [{"kind": "token", "name": ".", "accuracy": 0.94, "flagged": True}]
     write_json({"shortcuts": {"cues": cues}}, tmp_path / "audits" / "a.json")
     best = {"train": "a", "test": "a", "protocol": "strict", "features": None, "beats_chance": True}
-    best |= {"accuracy": 0.97, "accuracy_low": 0.95, "majority_accuracy": 0.84}
+    best |= {"accuracy": 0.97, "accuracy_low": 0.95, "majority_accuracy": 0.84, "is_control": False}
 
     def reasons(**changes):
         return judge_best(SimpleNamespace(**best | changes), tmp_path).reasons
 
+    assert reasons() == reasons(train="b") == reasons(test="a+a", features="it")
     assert reasons() == ['A shortcut, ".", alone scores 94%.']
     assert reasons(features="site") == ['A shortcut, "site", alone scores 99%.']
     assert reasons(accuracy=0.999) == []
@@ -122,7 +123,7 @@ def test_unlabelled_rows_are_no_class_and_a_mask_is_no_word(tmp_path):
     exhibits = [*describe(corpus), *describe_emotions(corpus)]
     tables = {one.name: one.frame for one in exhibits if isinstance(one, Table)}
     assert tables["emotions-a"].groupby("Label")["Texts"].first().sum() == 40
-    assert set(tables["words-a"]["Word"]) == {"wonderful"}
+    assert set(tables["words-a"]["Word"]) == {"baba", "babe", "wonderful"}
 
 
 def test_an_emotions_interval_is_wilsons_and_widens_where_stories_feel_alike():

@@ -90,9 +90,11 @@ def test_plain_snakemake_runs_a_users_config_without_the_demos_corpora(tmp_path)
 
 def test_the_paper_preset_plans_its_fits(data, tmp_path):
     output = corpusprep(
-        "run", "--preset", "paper", "--data", data, "--results", tmp_path, "--", "-nq"
+        "run", "--preset", "paper", "--data", data, "--results", tmp_path, "--", "-np"
     )
     assert "Planned: 7 corpora" in output
+    commands = [line for line in output.splitlines() if "corpusprep.runner.step" in line]
+    assert 1_000 < max(map(len, commands)) < 100_000  # Linux allows an argument 131,072 bytes
 
 
 def test_each_tasks_best_is_trained_anew_and_carries_its_scores(demo):

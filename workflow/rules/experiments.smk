@@ -129,7 +129,7 @@ rule refit_best:
             "output",
             "mistakes",
             corpora=plan.works,
-            experiments=plan.experiments,
+            sweeps=plan.sweeps_file,
             results=RESULTS,
             cache=WORK / "best",
             frozen=WORK / "frozen",

@@ -5,9 +5,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from corpusprep.curation.documents import LARGEST_STORY
 from corpusprep.curation.splits import Fold
 from corpusprep.detectors import estimators
 from corpusprep.detectors.auxiliary import auxiliary_targets
@@ -125,7 +127,7 @@ def fit_detector(
         unlabelled=fold.unlabelled,
         aux=auxiliary_targets(texts, variant, fold, seed),
         corpora=pd.Index(variant.design.corpora).get_indexer(docs["corpus"]),
-        units=docs["unit"].to_numpy() if variant.protocol == "strict" else None,
+        units=_units(docs, fold) if variant.protocol == "strict" else None,
         trial=trial.estimator if trial else None,
     )
     detector.estimator.fit(data, seed, checkpoint)
@@ -135,6 +137,14 @@ def fit_detector(
         shares = detector.estimator.predict(data.inputs, fold.valid)
         detector.temperature = fit_temperature(shares, data.valid_labels)
     return detector, data.inputs
+
+
+def _units(docs: pd.DataFrame, fold: Fold) -> Rows:
+    """A unit that holds most of a class cannot be left out, and falls into its duplicates."""
+    training = docs.iloc[fold.train]
+    shares = training.groupby("label")["unit"].value_counts(normalize=True)
+    too_large = shares.index[shares > LARGEST_STORY].get_level_values("unit")
+    return np.where(docs["unit"].isin(too_large), -1 - docs["cluster"], docs["unit"])
 
 
 def _fit_once(

@@ -119,7 +119,8 @@ class Predictor:
             edited = self._texts(records.take(list(rows)).set_column(place, "text", cells))
             return detector.probabilities(detector.transform(edited), np.arange(len(texts)))
 
-        limit, labels = detector.variant.limit, [detector.classes.index(c) for c in predicted]
+        limit = detector.variant.words_read
+        labels = [detector.classes.index(c) for c in predicted]
         starts = [text[: MAX_WORD_CHARACTERS * limit] for text in records["text"].to_pylist()]
         return pa.array(map(" ".join, explain(starts, labels, score, limit)), pa.string())
 

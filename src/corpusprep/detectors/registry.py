@@ -13,6 +13,9 @@ from corpusprep.support.bundle import ROBERTA
 MEAN, MLP, DCNN = (f"corpusprep.detectors.layers:{name}" for name in ("Mean", "Mlp", "Dcnn"))
 CAPSULES = "corpusprep.detectors.encoders.capsnet:Encoder"
 INDIRECT = ("statistics", "speakers")  # the featurizers that MLP reads
+# All that any of them leaves in a detector's folder.
+SAVED_NAMES = {"detector.json", "backbone", "tagger", "model.skops"}
+SAVED_NAMES |= {"model.safetensors", "baseline.safetensors"}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ Each block of its input has a weight. The weights, the penalty and the calibrati
 leaving each group or story of the training rows out in turn, which ridge regression does at once.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,8 @@ from corpusprep.detectors.kernels import Floats
 from corpusprep.features.inputs import Inputs
 from corpusprep.features.shift import fit_boundary, in_target
 from corpusprep.support.batching import Rows, sample_rows
+
+Solver = Callable[[float], dict[str, Floats]]  # from a penalty to each block's coefficients
 
 TUNING_ROWS = 3_000  # tuning takes the cube of these
 MAX_LANDMARKS, MAX_NEARNESSES = 5_000, 60_000_000  # the second is rows times landmarks
@@ -67,14 +70,17 @@ class RidgeEstimator(Estimator):
         targets = np.eye(len(data.classes), dtype=np.float32)[data.train_labels]
         if isinstance(trial := data.trial, RidgeEstimator):
             self.tuning, self.slope, self.bias = trial.tuning, trial.slope, trial.bias
-            self._solve(data.inputs, data.train, targets, row_weights)
+            self.coefficients = self._solver(data, targets, row_weights)(self.tuning.penalty)
         else:
             sample = sample_rows(len(data.train), TUNING_ROWS)
             left_out = self._tune(data, sample, targets[sample], row_weights[sample])
-            self._solve(data.inputs, data.train, targets, row_weights)
-            known = data.valid_labels >= 0
-            scores = np.vstack([left_out, self._scores(data.inputs, data.valid[known])])
-            labels = np.append(data.train_labels[sample], data.valid_labels[known])
+            solve, known = self._solver(data, targets, row_weights), data.valid_labels >= 0
+            valid, valid_labels = data.valid[known], data.valid_labels[known]
+            self.coefficients = solve(self.tuning.penalty)
+            if len(sample) < len(data.train) and len(valid):
+                self._raise_penalty(solve, data.inputs, valid, valid_labels)
+            scores = np.vstack([left_out(self.tuning), self._scores(data.inputs, valid)])
+            labels = np.append(data.train_labels[sample], valid_labels)
             weights = compute_sample_weight(balance, labels)
             self.slope, self.bias = fit_slope(scores, labels, weights, biased=True)
         self.adaptation = self._adapt(data) if len(data.unlabelled) else {}
@@ -85,8 +91,9 @@ class RidgeEstimator(Estimator):
             for part in _slices(len(rows)):
                 states = _columns(inputs, rows[part], "states")
                 adapted = logits[part] / 2 + states @ self.adaptation["weights"]
+                adapted += self.adaptation["biases"]
                 is_target = in_target(states, self.adaptation["boundary"].tolist())
-                logits[part][is_target] = adapted[is_target] + self.adaptation["biases"]
+                logits[part] = np.where(is_target[:, None], adapted, logits[part])
         return np.asarray(softmax(logits, axis=1), np.float32)
 
     def save(self, folder: Path) -> None:
@@ -104,8 +111,10 @@ class RidgeEstimator(Estimator):
             kind, _, name = key.partition(".")
             getattr(self, kind)[name] = array.astype(np.float32)
 
-    def _tune(self, data: TrainingData, sample: Rows, targets: Floats, weights: Floats) -> Floats:
-        """Change one value at a time while that helps. Return the sample's left-out scores."""
+    def _tune(
+        self, data: TrainingData, sample: Rows, targets: Floats, weights: Floats
+    ) -> Callable[[Tuning], Floats]:
+        """Change one value at a time while that helps. Return a way to left-out scores."""
         rows, has_features = data.train[sample], data.inputs.features is not None
         units = None if data.units is None else data.units[rows]
 
@@ -131,9 +140,26 @@ class RidgeEstimator(Estimator):
             for key, values in (choices | CHOICES).items():
                 best = min([best, *(replace(best, **{key: value}) for value in values)], key=cost)
         self.tuning = best
-        return targets - errors(best)
+        return lambda tuning: targets - errors(tuning)
 
-    def _solve(self, inputs: Inputs, rows: Rows, targets: Floats, row_weights: Floats) -> None:
+    def _raise_penalty(self, solve: Solver, inputs: Inputs, rows: Rows, labels: Rows) -> None:
+        """A sample has few of the near copies under two labels that all the rows have."""
+
+        def cost() -> float:
+            scores = self._scores(inputs, rows)
+            return float(np.square(scores - np.eye(scores.shape[1])[labels]).sum())
+
+        for penalty in (value for value in CHOICES["penalty"] if value > self.tuning.penalty):
+            kept, before = self.coefficients, cost()
+            self.coefficients = solve(penalty)
+            if cost() >= before:
+                self.coefficients = kept
+                break
+            self.tuning = replace(self.tuning, penalty=penalty)
+
+    def _solver(self, data: TrainingData, targets: Floats, row_weights: Floats) -> Solver:
+        """Choose the landmarks, and prepare the blocks once for any penalty."""
+        inputs, rows = data.inputs, data.train
         weights, factors, self.landmarks = self.tuning.weights, {}, {}
         chosen = sample_rows(len(rows), min(MAX_LANDMARKS, MAX_NEARNESSES // len(rows)))
         blocks = {name: _columns(inputs, rows, name) for name in weights}
@@ -143,8 +169,12 @@ class RidgeEstimator(Estimator):
             near = kernels.nearness(blocks[name], landmarks)
             blocks[name], factors[name] = kernels.whiten(near, landmarks)
             self.landmarks[name] = landmarks
-        solved = kernels.solve(blocks, weights, targets, self.tuning.penalty / row_weights)
-        self.coefficients = solved | {n: kernels.unwhiten(solved[n], f) for n, f in factors.items()}
+
+        def solve(penalty: float) -> dict[str, Floats]:
+            solved = kernels.solve(blocks, weights, targets, penalty / row_weights)
+            return solved | {n: kernels.unwhiten(solved[n], f) for n, f in factors.items()}
+
+        return solve
 
     def _adapt(self, data: TrainingData) -> dict[str, Floats]:
         source_rows, target_rows = (

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 
 from corpusprep.detectors import format3
 from corpusprep.detectors.detector import Detector
-from corpusprep.detectors.registry import MODELS
+from corpusprep.detectors.registry import MODELS, SAVED_NAMES
 from corpusprep.detectors.variant import SETTINGS, Variant
 from corpusprep.emotion.assemble import MANIFEST
 from corpusprep.emotion.settings import TaggerSettings
@@ -23,8 +23,6 @@ from corpusprep.support.files import atomic, write_json
 from corpusprep.support.hashing import file_digest
 
 FORMAT_VERSION = 4
-SAVED_NAMES = {"detector.json", "backbone", "tagger", "model.skops"}
-SAVED_NAMES |= {"model.safetensors", "baseline.safetensors"}
 
 
 @dataclass(frozen=True)

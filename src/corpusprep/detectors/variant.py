@@ -175,6 +175,11 @@ class Variant:
         return self.max_tokens or BASELINE_WORDS
 
     @property
+    def words_read(self) -> int:
+        """By any of its featurizers."""
+        return max(self.limit, BASELINE_WORDS) if "terms" in self.featurizers else self.limit
+
+    @property
     def input_columns(self) -> list[str]:
         """The corpus's columns that it reads to predict, beyond the roles."""
         columns = ["text_norm"]

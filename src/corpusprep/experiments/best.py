@@ -11,6 +11,7 @@ from corpusprep.experiments.results import SETTINGS, Predictions, Row
 TASK = ["train", "test", "protocol"]
 KEYS = ["experiment", "variant"]
 CONTROL_TASKS = ("shuffled", "clusters")
+FOLDS = ("date", "groups", "default")
 NO_ADAPTATION = ("adapt", "adversary_weight", "self_training")
 
 
@@ -21,20 +22,38 @@ def rank_variants(fits: pd.DataFrame) -> pd.DataFrame:
     """
     ranked = fits.drop_duplicates(KEYS).set_index(KEYS)[SETTINGS]
     ranked["valid"] = fits.groupby(KEYS)["valid_macro_f1"].mean()
-    # Validation rows are the source's. They cannot show what adapting gains, and they favour the
-    # weakest adversary. So an adapted variant stands in for its plain twin, at the default weight.
-    distance = (ranked["adversary_weight"].astype(float) - Variant.adversary_weight).abs()
-    further = distance > distance.groupby([ranked[key] for key in TASK]).transform("min")
-    twins = ranked.groupby([key for key in SETTINGS if key not in NO_ADAPTATION], dropna=False)
-    is_replaced = twins["adapt"].transform("any") & ~ranked["adapt"].astype(bool)
-    is_replaced &= ranked["train"] != ranked["test"]
-    ranked["control"] = ranked["aux"].isin(CONTROL_TASKS) | (ranked["input"] == "emotions")
-    ranked["eligible"] = ~(ranked["control"] | further | is_replaced)
+    ranked["is_control"] = ranked["aux"].isin(CONTROL_TASKS) | (ranked["input"] == "emotions")
+    ranked["eligible"] = ~(
+        ranked["is_control"] | _has_stand_in(ranked) | _is_split_otherwise(ranked)
+    )
     ranked = ranked.reset_index().sort_values(
-        ["control", "eligible", "valid"], ascending=[True, False, False], kind="stable"
+        ["is_control", "eligible", "valid"], ascending=[True, False, False], kind="stable"
     )
     # In two experiments, one variant is one variant with a wider sweep.
-    return ranked.drop_duplicates("variant").drop(columns="control")
+    return ranked.drop_duplicates("variant")
+
+
+def _has_stand_in(variants: pd.DataFrame) -> "pd.Series[bool]":
+    """Validation rows are the source's: they hide what adapting gains, and favour a weak adversary.
+
+    So of twins that differ only in adapting, those nearest to the default weight stand for all.
+    """
+    twins = [variants[key] for key in SETTINGS if key not in NO_ADAPTATION]
+    adapts = variants["adapt"].astype(bool)
+    distance = (variants["adversary_weight"].astype(float) - Variant.adversary_weight).abs()
+    is_further = distance > distance.groupby(twins, dropna=False).transform("min")
+    has_adapted_twin = adapts.groupby(twins, dropna=False).transform("any")
+    return is_further | (has_adapted_twin & ~adapts & (variants["train"] != variants["test"]))
+
+
+def _is_split_otherwise(variants: pd.DataFrame) -> "pd.Series[bool]":
+    """Or the easiest folds would win. A task's first kind in FOLDS counts, else its most folds."""
+    folds = variants["folds"].astype(object).fillna("default")
+    order = folds.map(
+        lambda kind: FOLDS.index(kind) if kind in FOLDS else len(FOLDS) + 1 / float(kind)
+    )
+    tasks = [variants[key] for key in TASK]
+    return order > order.mask(variants["is_control"]).groupby(tasks).transform("min")
 
 
 def pick_within_folds(

@@ -13,6 +13,7 @@ Floats = NDArray[np.float64]
 
 DRAWS = 1_000
 POWER = 0.8
+CORPORA = -3  # their axis in the tallies
 CELLS_AT_A_TIME = 4_000_000
 
 
@@ -71,7 +72,7 @@ class Estimate:
 
 def paired_bootstrap(treated: pd.DataFrame, control: pd.DataFrame) -> dict[str, Any] | None:
     """Compare on the seeds and rows that both have; rows of one `unit` are drawn together."""
-    keys = [key for key in ("seed", "corpus", "id") if key in treated]
+    keys = ["seed", "corpus", "id"]
     pairs = treated.merge(control[[*keys, "predicted"]], on=keys, suffixes=("", "_control"))
     if pairs.empty:
         return None
@@ -79,7 +80,7 @@ def paired_bootstrap(treated: pd.DataFrame, control: pd.DataFrame) -> dict[str, 
     result: dict[str, Any] = {"seeds": drawn.shape[2], "n_test": len(pairs) // drawn.shape[2]}
     for side, name in enumerate(("treatment", "control")):
         result[f"{name}_beats_chance"] = _beats_chance(drawn[:, side], units)
-    for metric, values in tally_scores(drawn).items():
+    for metric, values in tally_scores(drawn.sum(axis=CORPORA)).items():
         result |= Estimate.of(values[:, 0] - values[:, 1], units).columns(metric)
     return result
 
@@ -89,7 +90,7 @@ def score_intervals(predictions: pd.DataFrame) -> dict[str, Any]:
     drawn, units = _draw_tallies(predictions, ["predicted"])
     drawn, seeds = drawn[:, 0], drawn.shape[2]
     result: dict[str, Any] = {"seeds": seeds, "n_test": len(predictions) // seeds}
-    for metric, values in tally_scores(drawn).items():
+    for metric, values in tally_scores(drawn.sum(axis=CORPORA)).items():
         score = Estimate.of(values, units)
         result[metric] = score.mean
         result |= {f"{metric}_low": max(score.low, 0.0), f"{metric}_high": min(score.high, 1.0)}
@@ -98,16 +99,20 @@ def score_intervals(predictions: pd.DataFrame) -> dict[str, Any]:
 
 
 def _draw_tallies(pairs: pd.DataFrame, sides: list[str]) -> tuple[Floats, int]:
-    """Return the shape (1 + draws, sides, seeds, 3, classes), and the number of units."""
+    """Return the shape (1 + draws, sides, seeds, corpora, 3, classes), and the number of units."""
     codes, classes = pd.factorize(pd.concat(pairs[name].astype(str) for name in ["label", *sides]))
     truth, *guesses = np.split(codes, 1 + len(sides))
     units, seeds = pd.factorize(pairs["unit"])[0], pd.factorize(pairs["seed"])[0]
-    # For each side, seed and class: the rows that have it, that are given it, and both.
-    n_units, shape = units.max() + 1, (len(sides), seeds.max() + 1, 3, len(classes))
+    corpora = pd.factorize(pairs["corpus"])[0]
+    # For each side, seed, corpus and class: the rows that have it, that are given it, and both.
+    n_units, shape = (
+        units.max() + 1,
+        (len(sides), seeds.max() + 1, corpora.max() + 1, 3, len(classes)),
+    )
     counts = csr_array((np.prod(shape), n_units))
     for side, guess in enumerate(guesses):
         for kind, (label, weight) in enumerate([(truth, 1), (guess, 1), (truth, truth == guess)]):
-            cells = np.ravel_multi_index((side, seeds, kind, label), shape)
+            cells = np.ravel_multi_index((side, seeds, corpora, kind, label), shape)
             counts += csr_array((np.ones(len(pairs)) * weight, (cells, units)), shape=counts.shape)
 
     rng = np.random.default_rng(0)
@@ -122,7 +127,8 @@ def _draw_tallies(pairs: pd.DataFrame, sides: list[str]) -> tuple[Floats, int]:
 
 
 def _beats_chance(drawn: Floats, units: int) -> bool:
-    skill = tally_scores(drawn)["macro_f1"] - tally_scores(_by_chance(drawn))["macro_f1"]
+    achieved, expected = drawn.sum(axis=CORPORA), _by_chance(drawn)
+    skill = tally_scores(achieved)["macro_f1"] - tally_scores(expected)["macro_f1"]
     return bool(Estimate.of(skill, units).low > 1e-9)
 
 
@@ -137,10 +143,10 @@ def tally_scores(tallies: Floats) -> dict[str, Floats]:
 
 
 def _by_chance(tallies: Floats) -> Floats:
-    """What is expected of the same predictions, dealt to the rows at random."""
+    """What is expected of the same predictions, dealt at random within each corpus."""
     truths, guesses = tallies[..., 0, :], tallies[..., 1, :]
     hits = truths * guesses / truths.sum(axis=-1, keepdims=True).clip(min=1)
-    return np.stack([truths, guesses, hits], axis=-2)
+    return np.stack([truths, guesses, hits], axis=-2).sum(axis=CORPORA)
 
 
 def holm(p_values: Floats) -> Floats:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import pandas as pd
 
 from corpusprep.detectors.registry import MEAN, find_model
+from corpusprep.detectors.variant import Variant
 from corpusprep.experiments.best import (
-    CONTROL_TASKS,
     NO_ADAPTATION,
     TASK,
     pick_within_folds,
@@ -61,29 +61,51 @@ BEHIND_VERDICT += ["macro_f1_error", "macro_f1_freedom"]
 
 def compare_all(predictions: Predictions, fits: pd.DataFrame) -> pd.DataFrame:
     """Per task and question, validation's favourite is primary, and Holm corrects the rest."""
-    found, seeds_matter = [], []
+    found, seeds_matter, same_text = [], [], []
     for task, variants in rank_variants(fits).groupby(TASK):
         ranked = as_rows(variants)
         contests = [(question, [t], [c]) for question, t, c in _pairs(ranked)]
         for question, *sides in [*_best_of_each_kind(ranked), *contests]:
             treated, control = (pick_within_folds(side, fits, predictions) for side in sides)
+            varies = [_seed_matters(rows, ranked) for rows in (treated, control)]
+            if ranked[0]["protocol"] == "strict" and any(varies):  # every seed has the same folds
+                treated = treated if varies[0] else _for_seeds_of(control, treated)
+                control = control if varies[1] else _for_seeds_of(treated, control)
             if result := paired_bootstrap(treated, control):
                 names = {"treatment": sides[0][0]["variant"], "control": sides[1][0]["variant"]}
                 found.append(
                     {"question": question, **dict(zip(TASK, task, strict=True)), **names, **result}
                 )
-                used = {*treated["variant"].unique(), *control["variant"].unique()}
-                models = [find_model(v["model"]) for v in ranked if v["variant"] in used]
-                seeds_matter.append(any(model.seed_matters for model in models))
+                seeds_matter.append(any(varies))
+                same_text.append(_read_alike(sides[0][0], sides[1][0]))
     table = pd.DataFrame(found, columns=[*COLUMNS, *BEHIND_VERDICT])
     family = ["question", *TASK]
     table["primary"] = ~table.duplicated(family)
     p_values = table.groupby([*family, "primary"])["macro_f1_p"]
     table["macro_f1_p_holm"] = p_values.transform(lambda p: holm(p.to_numpy()))
     judged = pd.DataFrame(
-        map(judge, table.itertuples(), seeds_matter), columns=["verdict", "caveat"]
+        map(judge, table.itertuples(), seeds_matter, same_text), columns=["verdict", "caveat"]
     )
     return table[[*COLUMNS, "macro_f1_p_holm", *BEHIND_VERDICT]].join(judged.astype("str"))
+
+
+def _seed_matters(predictions: pd.DataFrame, ranked: list[Row]) -> bool:
+    used = set(predictions["variant"].unique())
+    return any(find_model(v["model"]).seed_matters for v in ranked if v["variant"] in used)
+
+
+def _for_seeds_of(other: pd.DataFrame, seedless: pd.DataFrame) -> pd.DataFrame:
+    once = seedless[seedless["seed"] == seedless["seed"].min()]
+    return pd.concat([once.assign(seed=seed) for seed in other["seed"].unique()])
+
+
+def _read_alike(first: Row, second: Row) -> bool:
+    if not all(find_model(variant["model"]).featurizers for variant in (first, second)):
+        return True
+    return (
+        len({Variant(input=v["input"], protocol=v["protocol"]).reading for v in (first, second)})
+        == 1
+    )
 
 
 def fair_baselines(ranked: list[Row], detector: Row) -> list[Row]:
@@ -103,7 +125,7 @@ def _detectors(ranked: list[Row]) -> list[Row]:
 
 def _best_of_each_kind(ranked: list[Row]) -> list[tuple[str, list[Row], list[Row]]]:
     """The best detector that has fair baselines, with its rivals that have the same."""
-    detectors = [variant for variant in _detectors(ranked) if variant["aux"] not in CONTROL_TASKS]
+    detectors = [variant for variant in _detectors(ranked) if not variant["is_control"]]
     for detector in detectors:
         if baselines := fair_baselines(ranked, detector):
             rivals = [v for v in detectors if fair_baselines(ranked, v) == baselines]
@@ -151,9 +173,8 @@ def _pipeline_pairs(ranked: list[Row]) -> list[tuple[str, Row, Row]]:
             rivals: dict[str, Row] = {}
             for other_place, other in enumerate(ranked):
                 entry = find_model(other["model"])
-                if other["folds"] == own["folds"] and (
-                    other_place > place or not entry.is_pipeline
-                ):
+                is_rival = other["folds"] == own["folds"] and not other["is_control"]
+                if is_rival and (other_place > place or not entry.is_pipeline):
                     rivals.setdefault(
                         other["variant"] if entry.is_pipeline else entry.estimator, other
                     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ from corpusprep.curation.given import curated
 from corpusprep.curation.splits import Fold, make_folds
 from corpusprep.detectors.variant import Variant
 from corpusprep.features.columns import feature_cells
+from corpusprep.features.texts import Texts
+from corpusprep.support.batching import Rows
 from corpusprep.support.errors import InputError
 
 
@@ -90,6 +93,21 @@ def checked_folds(docs: pd.DataFrame, design: Design, seed: int) -> list[Fold]:
                 '`group`: "" ignores either, and `folds: 5` makes new folds.'
             )
     return folds
+
+
+def used_rows(docs: pd.DataFrame) -> Rows:
+    """No fit reads a source's unlabelled rows, which may be most of a corpus."""
+    return np.flatnonzero(docs["label"].notna() | docs["target"])
+
+
+def used_texts(docs: pd.DataFrame, device: str, frozen: Path | None) -> Texts:
+    return Texts(docs.iloc[used_rows(docs)].reset_index(drop=True), device, frozen)
+
+
+def renumbered(fold: Fold, rows: Rows) -> Fold:
+    """The fold, for the documents that have only these rows."""
+    parts = {part: np.searchsorted(rows, getattr(fold, part)) for part in (*SPLITS, "unlabelled")}
+    return Fold(fold.number, left_out=fold.left_out, **parts)
 
 
 def describe_split(docs: pd.DataFrame, design: Design) -> str:

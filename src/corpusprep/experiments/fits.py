@@ -29,6 +29,9 @@ from corpusprep.experiments.documents import (
     describe_split,
     fold_table,
     read_corpus,
+    renumbered,
+    used_rows,
+    used_texts,
     variant_documents,
 )
 from corpusprep.experiments.variants import Sweep
@@ -97,8 +100,9 @@ def fit_sweeps(
     `tagger` is saved with the detectors that need it to predict.
     """
     variants = [sweep.variant for sweep in sweeps]
-    texts = Texts(variant_documents(corpora, variants), variant_device(variants[0], device), frozen)
-    runner, rows = _Runner(texts, folder, tagger), []
+    docs = variant_documents(corpora, variants)
+    texts = used_texts(docs, variant_device(variants[0], device), frozen)
+    runner, rows = _Runner(docs, texts, folder, tagger), []
     trials = runner.trials(sweeps)
     total = sum(len(trial.sweep.candidates) for trial in trials)
     with tqdm(desc=output.stem, total=total, unit=" fits", delay=2, leave=False) as bar:
@@ -127,9 +131,11 @@ def _is_whole(path: Path) -> bool:
 
 
 class _Runner:
-    def __init__(self, texts: Texts, folder: Path, tagger: TaggerSettings | None) -> None:
-        self.texts, self.folder, self.tagger = texts, folder, tagger
-        self.context = [frame_digest(texts.docs), source_digest(__name__, without=NOT_TRAINING)]
+    def __init__(
+        self, docs: pd.DataFrame, texts: Texts, folder: Path, tagger: TaggerSettings | None
+    ) -> None:
+        self.docs, self.texts, self.folder, self.tagger = docs, texts, folder, tagger
+        self.context = [frame_digest(docs), source_digest(__name__, without=NOT_TRAINING)]
         self.identity = cache(hub.identity)
 
     def trials(self, sweeps: Sequence[Sweep]) -> list[Trial]:
@@ -142,10 +148,11 @@ class _Runner:
                 alike.setdefault((design, drawn_by), []).append((sweep, seed))
         trials = []
         for (design, drawn_by), pairs in alike.items():
-            folds = checked_folds(self.texts.docs, design, drawn_by)
+            folds = checked_folds(self.docs, design, drawn_by)
             name = f"folds-{digest([self.context, asdict(design), drawn_by])}.parquet"
-            write_tables([fold_table(self.texts.docs, design, folds)], self.folder / name, {})
-            how = describe_split(self.texts.docs, design)
+            write_tables([fold_table(self.docs, design, folds)], self.folder / name, {})
+            how = describe_split(self.docs, design)
+            folds = [renumbered(fold, used_rows(self.docs)) for fold in folds]
             trials += [Trial(*pair, fold, name, how) for fold in folds for pair in pairs]
 
         def words_read(trial: Trial) -> tuple[object, ...]:
@@ -226,15 +233,18 @@ class _Runner:
         texts, fold, seed = self.texts, trial.fold, trial.seed
         detector, inputs = fit_detector(texts, candidate, fold, seed, checkpoint, self.tagger)
         valid = self.predictions(detector, inputs, fold.valid)
-        held_out = texts.docs.iloc[fold.valid]
-        is_given = (held_out["own_split"] & (held_out["split"] == "valid")).any()
         # `auto` needs no rows to stop by, so those that we took from training go back to it.
-        if candidate.entry.is_ridge and (candidate.folds or not is_given):
+        if candidate.entry.is_ridge and not self.validates_on_own_split(trial):
             whole = replace(fold, train=np.union1d(fold.train, fold.valid), valid=fold.valid[:0])
             detector, inputs = fit_detector(
                 texts, candidate, whole, seed, None, self.tagger, detector
             )
         return detector, valid, self.predictions(detector, inputs, fold.test)
+
+    def validates_on_own_split(self, trial: Trial) -> bool:
+        rows = self.texts.docs.iloc[trial.fold.valid]
+        is_given = (rows["own_split"] & (rows["split"] == "valid")).any()
+        return bool(is_given) and not trial.sweep.variant.folds
 
     def predictions(self, detector: Detector, inputs: Inputs, rows: Rows) -> pa.Table:
         docs = self.texts.docs.iloc[rows]

@@ -86,7 +86,7 @@ def _score_best(
             values = baselines[0]["variant"], scores["accuracy"], scores["macro_f1"]
             baseline = dict(zip(baseline, values, strict=True))
         yield {
-            **{name: ranked[0][name] for name in (*TASK, *KEYS, "features")},
+            **{name: ranked[0][name] for name in (*TASK, *KEYS, "features", "is_control")},
             "picked_share": float((rows["variant"] == ranked[0]["variant"]).mean()),
             **means,
             **score_intervals(rows),

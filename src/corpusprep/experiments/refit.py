@@ -15,7 +15,7 @@ from corpusprep.curation.splits import Fold, folds_without_test
 from corpusprep.detectors.detector import Detector, fit_detector
 from corpusprep.detectors.variant import Variant
 from corpusprep.emotion.settings import TaggerSettings
-from corpusprep.experiments.documents import variant_documents
+from corpusprep.experiments.documents import renumbered, used_rows, used_texts, variant_documents
 from corpusprep.experiments.fits import variant_device
 from corpusprep.experiments.variants import Sweep
 from corpusprep.features.familiarity import Familiarity
@@ -40,8 +40,12 @@ def fit_on_all_rows(
         n: summarize(docs[docs["corpus"] == n].assign(own_split=False)) for n in design.sources
     }
     check_label_sets(replace(design, test=design.train), summaries)
-    texts = Texts(docs, variant_device(variant, device), frozen)
-    with_valid, whole = folds_without_test(docs, design, seed)
+    texts = used_texts(docs, variant_device(variant, device), frozen)
+    folds = folds_without_test(docs, design, seed)
+    with_valid, whole = (renumbered(fold, used_rows(docs)) for fold in folds)
+    docs = texts.docs
+    if design.adapt and not len(whole.unlabelled):
+        raise InputError(f"{design.target} has no text to adapt to. Check its `text` column.")
     can_spare = docs["label"].iloc[with_valid.train].nunique() > 1 and len(with_valid.valid) > 0
     if docs["label"].iloc[whole.train].nunique() < 2 or (
         variant.entry.is_network and not can_spare

@@ -14,6 +14,7 @@ BINS = 10
 def label_scores(predictions: pd.DataFrame, positive: str | None) -> dict[str, Any]:
     """Precision, recall and F1 of the positive class; without one, their macro averages."""
     labels, predicted = (predictions[name].to_numpy(str) for name in ("label", "predicted"))
+    counts = predictions.groupby(["corpus", "label"], observed=True).size()
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         labels, predicted, labels=[positive] if positive else None, average="macro", zero_division=0
     )
@@ -24,7 +25,7 @@ def label_scores(predictions: pd.DataFrame, positive: str | None) -> dict[str, A
         "recall": recall,
         "f1": f1,
         "macro_f1": metrics.f1_score(labels, predicted, average="macro"),
-        "majority_accuracy": predictions["label"].value_counts(normalize=True).max(),
+        "majority_accuracy": counts.groupby("corpus", observed=True).max().sum() / len(labels),
     }
 
 

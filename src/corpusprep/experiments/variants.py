@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any
 
 from corpusprep.corpora.source import NO_FEATURES, fold_case
+from corpusprep.detectors.registry import find_model
 from corpusprep.detectors.variant import Variant, resolve
 from corpusprep.support.errors import InputError
 
@@ -27,6 +28,13 @@ class Sweep:
 def expand(values: Mapping[str, Sequence[Any]], seeds: Sequence[int]) -> list[Sweep]:
     """Multiply the lists. Combinations that differ only in keys their model ignores are one."""
     combinations = (dict(zip(values, row, strict=True)) for row in product(*values.values()))
+    models = [find_model(name) for name in values.get("model", [])]
+    if "input" not in values and (auto := next((m for m in models if m.is_ridge), None)):
+        # Its baselines read what it reads, or they could not be compared with it.
+        shared = {"input": auto.defaults["input"]}
+        combinations = (
+            c | shared if find_model(c["model"]).is_baseline else c for c in combinations
+        )
     tuned: dict[Variant, list[tuple[float | None, int | None]]] = {}
     for candidate in dict.fromkeys(map(resolve, combinations)):
         _check(candidate)

@@ -6,10 +6,10 @@ LEAST_SEEDS = 3
 SAME = 0.01  # of macro-F1: an interval within this of zero shows that there is no difference
 LEVEL = 0.05
 NEAR = 2 / 3  # of a detector's lead over the majority class
-FEW_SEEDS, AT_CHANCE = "too few seeds", "at chance"
+FEW_SEEDS, AT_CHANCE, OTHER_INPUT = "too few seeds", "at chance", "another input"
 
 
-def judge(row: Any, seeds_matter: bool) -> tuple[str, str | None]:
+def judge(row: Any, seeds_matter: bool, same_text: bool) -> tuple[str, str | None]:
     """Return `better`, `worse`, `same` or `unclear`; and what, if anything, bars a verdict.
 
     Macro-F1 rewards guessing the rare class, so a winner must also beat chance.
@@ -22,6 +22,8 @@ def judge(row: Any, seeds_matter: bool) -> tuple[str, str | None]:
         return "unclear", AT_CHANCE
     if seeds_matter and row.seeds < LEAST_SEEDS:
         return "unclear", FEW_SEEDS
+    if not same_text:
+        return "unclear", OTHER_INPUT
     bounds = row.macro_f1_low, row.macro_f1_high
     return read_difference(row.macro_f1_gain, *bounds, row.macro_f1_p_holm), None
 

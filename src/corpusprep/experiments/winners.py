@@ -2,13 +2,14 @@
 
 import json
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import TypeAdapter
 
 from corpusprep.annotation.work import WorkFolder
 from corpusprep.corpora.source import ROLES, Source
@@ -33,7 +34,7 @@ EXCERPT = 400
 def refit_winners(
     corpora: Mapping[str, WorkFolder],
     steps: list[str],
-    experiments: Mapping[str, Sequence[Sweep]],
+    sweeps: Path,
     results: Path,
     cache: Path,
     frozen: Path,
@@ -43,12 +44,14 @@ def refit_winners(
     mistakes: Path,
 ) -> None:
     """Also write each one's surest mistakes on held-out rows, with their explanations."""
+    experiments = TypeAdapter(dict[str, list[Sweep]]).validate_json(sweeps.read_bytes())
     found, used = {}, set()
     with atomic(output) as folder:
         folder.mkdir()
         for best in as_rows(strict_first(read_scores(results / "best.csv"))):
-            sweeps = experiments[best["experiment"]]
-            sweep = next(sweep for sweep in sweeps if sweep.variant.name == best["variant"])
+            sweep = next(
+                s for s in experiments[best["experiment"]] if s.variant.name == best["variant"]
+            )
             variant = sweep.variant
             if variant.entry.is_pipeline:  # only a pickle could hold it
                 continue

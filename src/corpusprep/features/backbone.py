@@ -101,9 +101,13 @@ def _try_out(model: Any, settings: BackboneSettings) -> None:
     batch = Inputs(TRIAL_TOKENS).batch(np.arange(len(TRIAL_TOKENS)), "cpu")
     passed: list[Tensor] = []
     with ExitStack() as stack:
+        watched = None
         if isinstance(settings.trainable, int):
-            first_trained = layer_stack(model, settings.trainable)[-settings.trainable]
-            hook = first_trained.register_forward_pre_hook(lambda _, args: passed.append(args[0]))
+            watched = layer_stack(model, settings.trainable)[-settings.trainable]
+        elif settings.pooling == "each":
+            watched = layer_stack(model, 0)[-1]
+        if watched is not None:
+            hook = watched.register_forward_pre_hook(lambda _, args: passed.append(args[0]))
             stack.enter_context(hook)
         try:
             states = last_states(model, batch)
@@ -116,10 +120,15 @@ def _try_out(model: Any, settings: BackboneSettings) -> None:
             ) from error
     # XLNet's layers put the tokens first, and Longformer's pad them further.
     if any(between.shape != states.shape for between in passed):
-        raise InputError(
-            f"{settings.name} cannot train its top layers alone, since its layers do not pass "
-            "on one state for each token. Set `trainable` to all or none."
-        )
+        raise _no_plain_layers(settings.name)
+
+
+def _no_plain_layers(name: str) -> InputError:
+    return InputError(
+        f"{name} cannot train its top layers alone, nor serve `model: auto`, since it has no plain "
+        "stack of layers that pass on one state for each token. Choose another backbone, or "
+        "`model: transformer` with `trainable` set to all or none."
+    )
 
 
 def last_states(model: Any, batch: Batch) -> Tensor:
@@ -140,7 +149,9 @@ def last_states(model: Any, batch: Batch) -> Tensor:
 def layer_stack(model: Any, trainable: int) -> nn.ModuleList:
     depth = model.config.num_hidden_layers
     stacks = [m for m in model.modules() if isinstance(m, nn.ModuleList) and len(m) == depth]
-    if not stacks or trainable >= depth or model.config.model_type in SHRINKING:
+    if not stacks or model.config.model_type in SHRINKING:
+        raise _no_plain_layers("This backbone")
+    if trainable >= depth:
         raise InputError(
             f"This backbone cannot train its top {trainable} layers alone: that takes one "
             f"plain stack of more than {trainable}. Set `trainable` to all, none or fewer layers."

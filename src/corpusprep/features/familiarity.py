@@ -12,7 +12,7 @@ from corpusprep.annotation.markup import visible_text
 from corpusprep.curation.repeats import text_column
 from corpusprep.support.chunks import Chunks
 
-MAX_TEXTS, MAX_CHARACTERS = 10_000, 2_000
+MAX_TEXTS, MAX_CHARACTERS, MAX_WORDS = 10_000, 2_000, 20_000
 LEAST_WORDS = 3  # fewer say nothing of a text's subject
 RARE = 0.01  # a language is known from this share of the texts, and this share is unusual
 
@@ -20,7 +20,7 @@ RARE = 0.01  # a language is known from this share of the texts, and this share 
 @dataclass(frozen=True)
 class Familiarity:
     languages: list[str]
-    word_counts: dict[str, int]  # of the texts with each word, where there are several
+    word_counts: dict[str, int]  # of the texts with each word
     least_score: float  # of all but the most unusual training texts
 
     @classmethod
@@ -28,8 +28,7 @@ class Familiarity:
         docs = training.sample(min(len(training), MAX_TEXTS), random_state=0)
         shares = _languages(docs).value_counts(normalize=True)
         texts = _content_words(docs)
-        counts = Counter(word for words in texts for word in words)
-        known = {word: count for word, count in counts.items() if count > 1}
+        known = dict(Counter(word for words in texts for word in words).most_common(MAX_WORDS))
         # A training text would otherwise count itself.
         scores = _scores(texts, {word: count - 1 for word, count in known.items()})
         scores = scores[~np.isnan(scores)]
@@ -41,7 +40,8 @@ class Familiarity:
         languages = _languages(docs)
         is_other = (languages.notna() & ~languages.isin(self.languages)).to_numpy()
         is_other = is_other & bool(self.languages)
-        is_far = _scores(_content_words(docs), self.word_counts) < self.least_score
+        scores = _scores(_content_words(docs), self.word_counts)
+        is_far = (scores < self.least_score) | (scores == 0)
         return {"in another language": is_other, "in unfamiliar words": is_far & ~is_other}
 
 
@@ -62,5 +62,5 @@ def _scores(texts: list[list[str]], counts: dict[str, int]) -> NDArray[np.float6
     scores = np.full(len(texts), np.nan)
     for row, words in enumerate(texts):
         if len(words) >= LEAST_WORDS:
-            scores[row] = np.log([counts.get(word, 1) for word in words]).mean()
+            scores[row] = np.log1p([counts.get(word, 0) for word in words]).mean()
     return scores

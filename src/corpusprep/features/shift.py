@@ -21,10 +21,12 @@ def target_shares(scores: Floats, refined: Floats | None = None) -> Floats:
     A shift of style can pass for a shift of shares, so the detector's guesses are believed. They
     are overruled only where the scores, or `refined` ones, fall into clusters of more even sizes.
     """
-    guessed = guessed_shares(scores)
-    mixture = _mixture_shares(
-        scores if refined is None else refined, _floored(guessed, LEAST_PRIOR)
-    )
+    counts = np.bincount(scores.argmax(axis=1), minlength=scores.shape[1])
+    members = _memberships(scores if refined is None else refined, _floored(counts, LEAST_PRIOR))
+    mixture = np.bincount(members.argmax(axis=1), minlength=len(counts)) / len(members)
+    # A class that is hardly ever guessed is lost in the shift, unless its cluster is small too.
+    is_rare = members.mean(axis=0).min() < LEAST_SHARE / len(counts)
+    guessed = counts / counts.sum() if is_rare else guessed_shares(scores)
     return mixture if mixture.std() < guessed.std() else guessed
 
 
@@ -48,8 +50,8 @@ def _floored(counts: Floats, least: float) -> Floats:
     return np.asarray(floor + (1 - least) * above / above.sum())
 
 
-def _mixture_shares(scores: Floats, prior: Floats) -> Floats:
-    """EM for Gaussians of one covariance. Without clusters to find, it stays near the prior."""
+def _memberships(scores: Floats, prior: Floats) -> Floats:
+    """By EM, for Gaussians of one covariance. Without clusters, they follow the prior."""
     classes, points = len(prior), (scores[:, 1:] - scores[:, :1]).astype(float)
     members = np.eye(classes)[(scores + biases_for(scores, prior)).argmax(axis=1)]
     for _ in range(MIXTURE_STEPS):
@@ -60,7 +62,7 @@ def _mixture_shares(scores: Floats, prior: Floats) -> Floats:
         shares = (1 - PRIOR_WEIGHT) * sizes / len(points) + PRIOR_WEIGHT * prior
         logits = points @ weights - np.diag(means @ weights) / 2 + np.log(shares)
         members = softmax(logits, axis=1)
-    return np.bincount(members.argmax(axis=1), minlength=classes) / len(points)
+    return members
 
 
 def probe_scores(source: Floats, labels: NDArray[Any], target: Floats) -> Floats:

@@ -14,21 +14,26 @@ from corpusprep.report.answer_figures import forest_plot, score_bars
 from corpusprep.report.exhibits import Picture, clipped
 from corpusprep.report.names import folder_name, task_name
 from corpusprep.report.results import Outcomes, SavedCorpus
-from corpusprep.report.trust import AT_CHANCE, SOUND, WITH_CARE, Trust, judge_best
+from corpusprep.report.trust import NO_SKILL, SOUND, WITH_CARE, Trust, judge_best
 
-EMOTION = "emotion vs single task"
+EMOTION, ON_ADAPTATION = "emotion vs single task", "emotion on top of adaptation"
 # Each question's title, and what its gain is over.
-QUESTIONS = {
+TITLES = {
     EMOTION: ("Did emotion help?", "the single task"),
     "adaptation vs none": ("Did adaptation help?", "not adapting"),
-    "emotion on top of adaptation": ("Did emotion add to adaptation?", "adapting alone"),
+    ON_ADAPTATION: ("Did emotion add to adaptation?", "adapting alone"),
     "capsules vs none": ("Did capsules help?", "the other branch alone"),
     "capsules vs plain backbone": ("Do capsules beat their backbone?", "the plain backbone"),
+    "second branch vs none": ("Did the second branch help?", "capsules alone"),
+    "domain vs single task": ("Did domains help as a second task?", "the single task"),
     FEATURES: ("Did the columns help?", "the text alone"),
-    PIPELINE: ("How did your pipeline do?", "the best other"),
+    PIPELINE: ("Does your pipeline beat the rest?", "the best other"),
     BEST: ("Is the baseline beaten?", "the best baseline"),
+    "emotion vs shuffled": ("Does emotion beat its shuffled control?", "shuffled labels"),
+    "emotion vs clusters": ("Does emotion beat its cluster control?", "cluster labels"),
+    "plutchik vs ekman": ("Do Plutchik's emotions beat Ekman's?", "Ekman's"),
 }
-CONTROLS = {"emotion vs shuffled": "shuffled labels", "emotion vs clusters": "cluster labels"}
+CONTROLS = ("emotion vs shuffled", "emotion vs clusters")
 HEADLINES = {"better": "Yes", "worse": "No, it did worse", "same": "No", "unclear": "Unclear"}
 WORST_FINDINGS = 4
 
@@ -76,10 +81,7 @@ def winners(outcomes: Outcomes, results: Path) -> Iterator[Winner]:
         )
         if best.picked_share < 1:
             sentence += " Some folds chose another detector, and that counts in the score."
-        compared = outcomes.comparisons
-        for row in compared[compared["treatment"] == best.variant].itertuples():
-            if row.question == BEST:
-                sentence += f" Against {outcomes.names[row.control]}: {verdict(row)}."
+        sentence += _against_baseline(best, outcomes)
         folder = f"best/{folder_name(best)}"
         saved = folder if (results / folder).is_dir() else None
         picture = score_bars(best, outcomes.names, trust.shortcut)
@@ -91,15 +93,19 @@ def at_a_glance(found: Sequence[Winner], emotion: Answer) -> list[Answer]:
         (winner,) = found
         use = winner.name, f"It is saved in {winner.folder}." if winner.folder else ""
         reasons = " ".join(winner.trust.reasons)
-        trust = winner.trust.level, reasons or "It beats chance, and no shortcut comes near it."
+        trust = (
+            winner.trust.level,
+            reasons or "It beats chance, and no shortcut that we try comes near.",
+        )
     else:
         name, wins = Counter(w.name.removesuffix(", adapted") for w in found).most_common(1)[0]
-        use = "One for each task", "They are below, and saved in best/."
+        saved = "Each is saved in best/." if all(winner.folder for winner in found) else ""
+        use = "One for each task", f"They are below. {saved}"
         if 2 * wins > len(found):
-            use = name, f"It is best on {wins} of {len(found)} tasks, and saved in best/."
+            use = name, f"It is best on {wins} of {len(found)} tasks. {saved}"
         tasks = {
             level: [winner.task for winner in found if winner.trust.level == level]
-            for level in (SOUND, WITH_CARE, AT_CHANCE)
+            for level in (SOUND, WITH_CARE, NO_SKILL)
         }
         sound = len(tasks.pop(SOUND))
         doubts = [f"{level}: {', '.join(names)}." for level, names in tasks.items() if names]
@@ -107,32 +113,38 @@ def at_a_glance(found: Sequence[Winner], emotion: Answer) -> list[Answer]:
     return [Answer("Which detector?", *use), Answer("Can you trust it?", *trust), emotion]
 
 
-def answers(outcomes: Outcomes) -> Iterator[Answer]:
-    """The first is always about emotion."""
+def answers(outcomes: Outcomes) -> list[Answer]:
+    """Each question that was asked, under `strict` if it was there. The first is about emotion."""
     pooled = outcomes.pooled.sort_values("protocol", ascending=False, kind="stable")
-    for question, (title, control) in QUESTIONS.items():
-        estimates = pooled[pooled["question"] == question]
-        if estimates.empty:
-            if question == EMOTION:
-                remedy = "An experiment with aux: [none, ekman, shuffled] would tell."
-                yield Answer(title, "Not tested", remedy)
-            continue
-        estimate = next(estimates.itertuples())
-        sentence = f"Against {control}{_scope(estimate)}: {difference(estimate)}. "
-        if pd.notna(estimate.caveat):
-            sentence += f"There is no verdict: {estimate.caveat}. "
-        elif estimate.verdict == "unclear":
-            sentence += f"A gain of {100 * estimate.macro_f1_detectable:.1f} would have shown. "
-        headline, rows = HEADLINES[estimate.verdict], _primary(outcomes, estimate)
-        tested = dict.fromkeys(outcomes.names[variant] for variant in rows["treatment"])
-        details = clipped(f"Tested: {'; '.join(tested)}.", 100)
-        if question == EMOTION:
-            controls = pooled[pooled["protocol"] == estimate.protocol]
-            details += " " + _controls(controls)
-            beaten = controls["question"][controls["verdict"] == "better"].isin(CONTROLS)
-            if estimate.verdict == "better" and not beaten.any():
-                headline = "Yes, but any second task might"
-        yield Answer(title, headline, sentence.strip(), details, forest_plot(rows, estimate))
+    estimates = {row.question: row for row in pooled.drop_duplicates("question").itertuples()}
+    first = ON_ADAPTATION if EMOTION not in estimates else EMOTION
+    asked = [question for question in dict.fromkeys([first, *TITLES]) if question in estimates]
+    found = [_answer(outcomes, estimates[question]) for question in asked]
+    if first in estimates:
+        return found
+    remedy = "An experiment with aux: [none, ekman, shuffled] would tell."
+    return [Answer(TITLES[EMOTION][0], "Not tested", remedy), *found]
+
+
+def _answer(outcomes: Outcomes, estimate: Any) -> Answer:
+    (title, control), rows = TITLES[estimate.question], _primary(outcomes, estimate)
+    sentence = f"Against {control}{_scope(estimate)}: {difference(estimate)}."
+    if pd.notna(estimate.caveat):
+        sentence += f" There is no verdict: {estimate.caveat}."
+    elif estimate.verdict == "unclear":
+        sentence += f" A gain of {100 * estimate.macro_f1_detectable:.1f} would likely have shown."
+    tested = list(dict.fromkeys(outcomes.names[variant] for variant in rows["treatment"]))
+    headline, details = HEADLINES[estimate.verdict], clipped(f"Tested: {'; '.join(tested)}.", 100)
+    if estimate.question == BEST and len(tested) == 1:
+        title, details = f"Does {tested[0]} beat the baseline?", ""
+    if estimate.question == EMOTION:
+        pooled = outcomes.pooled[outcomes.pooled["protocol"] == estimate.protocol]
+        run = pooled[pooled["question"].isin(CONTROLS)].set_index("question")["verdict"]
+        for question in CONTROLS:
+            details += f" Against {TITLES[question][1]}: {run.get(question, 'not run')}."
+        if estimate.verdict == "better" and set(run) != {"better"}:
+            headline = "Yes, but any second task might"
+    return Answer(title, headline, sentence, details, forest_plot(rows, estimate))
 
 
 def worst_findings(corpora: Sequence[SavedCorpus]) -> list[tuple[str, dict[str, Any]]]:
@@ -153,9 +165,16 @@ def _primary(outcomes: Outcomes, estimate: Any) -> pd.DataFrame:
 
 def _scope(estimate: Any) -> str:
     scope = f", over {estimate.tasks} tasks" if estimate.tasks > 1 else ""
+    if estimate.left_out:
+        scope = f", on {estimate.tasks} of {estimate.tasks + estimate.left_out} tasks"
     return f"{scope}, under the published protocol" if estimate.protocol == "published" else scope
 
 
-def _controls(estimates: pd.DataFrame) -> str:
-    run = dict(zip(estimates["question"], estimates["verdict"], strict=True))
-    return " ".join(f"Against {CONTROLS[name]}: {run.get(name, 'not run')}." for name in CONTROLS)
+def _against_baseline(best: Any, outcomes: Outcomes) -> str:
+    if pd.isna(best.baseline):
+        return " No baseline read the same input."
+    compared = outcomes.comparisons
+    rows = compared[(compared["treatment"] == best.variant) & (compared["question"] == BEST)]
+    return "".join(
+        f" Against {outcomes.names[r.control]}: {verdict(r)}." for r in rows.itertuples()
+    )

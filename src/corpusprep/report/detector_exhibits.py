@@ -55,9 +55,10 @@ def describe_best(best: Any, outcomes: Outcomes, mistakes: list[dict[str, Any]])
 
 def _splits(name: str, fits: pd.DataFrame) -> Table:
     fits = fits[fits["seed"] == fits["seed"].min()]
-    reasons = {f"left_out_{key}": heading for key, heading in LEFT_OUT.items()}
-    reasons = {key: f"Left out: {heading.lower()}" for key, heading in reasons.items()}
-    shown = PARTS | {key: heading for key, heading in reasons.items() if fits[key].any()}
+    shown = dict(PARTS)
+    for reason, words in LEFT_OUT.items():
+        if fits[f"left_out_{reason}"].any():
+            shown[f"left_out_{reason}"] = f"Left out: {words.lower()}"
     frame = fits[list(shown)].astype(int).rename(columns=shown)
     return Table(f"splits-{name}", "Rows in each fold", frame, fits["split_by"].iloc[0])
 

@@ -54,7 +54,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """A column `X SD`, or `X low` and `X high`, is shown as ± or in brackets behind `X`."""
+    """Fractions under `X SD`, or `X low` and `X high`, are shown as ± or in brackets behind `X`."""
 
     name: str
     title: str
@@ -68,9 +68,9 @@ class Table:
         spelt = [list(map(self._spell, values)) for _, values in self.frame.items()]
         for index, (name, cells) in enumerate(zip(names, spelt, strict=True)):
             stem, _, part = name.rpartition(" ")
-            if stem not in names or part not in ("SD", "low", "high"):
-                is_number = self.frame.dtypes.iloc[index].kind in "iuf"
-                columns.append(Column(printable(name), cells, is_number))
+            kind = self.frame.dtypes.iloc[index].kind
+            if kind != "f" or stem not in names or part not in ("SD", "low", "high"):
+                columns.append(Column(printable(name), cells, is_number=kind in "iuf"))
             elif part == "SD" and any(cells):
                 columns.append(Column("", [cell and f"± {cell}" for cell in cells], False))
             elif part == "high":

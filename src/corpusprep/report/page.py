@@ -53,7 +53,7 @@ def write_report(
     loaded = [load_corpus(folder, name) for name in corpora]
     outcomes = load_outcomes(folder, experiments) if experiments else None
     winners = list(answers.winners(outcomes, folder)) if outcomes else []
-    questions = list(answers.answers(outcomes)) if outcomes else []
+    questions = answers.answers(outcomes) if outcomes else []
     sections = _score_sections(loaded, outcomes, _read_json(mistakes)) if outcomes else {}
     sections |= _corpus_sections(loaded)
     sections["Provenance"] = [Part("Inputs, versions and times", list(provenance(folder, loaded)))]

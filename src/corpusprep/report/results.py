@@ -62,9 +62,7 @@ def by_label(docs: pd.DataFrame) -> pd.DataFrame:
 def load_corpus(folder: Path, name: str) -> SavedCorpus:
     path = folder / "corpora" / f"{name}.parquet"
     docs, rows = sample_corpus(path, SAMPLE_ROWS)
-    return SavedCorpus(
-        name, path, docs, rows, read_provenance(path), read_audit(folder, name) or {}
-    )
+    return SavedCorpus(name, path, docs, rows, read_provenance(path), read_audit(folder, name))
 
 
 def load_outcomes(folder: Path, experiments: Sequence[str]) -> Outcomes:

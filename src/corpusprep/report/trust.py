@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from corpusprep.corpora.source import fold_case
 from corpusprep.experiments.verdicts import is_near
 
-SOUND, WITH_CARE, AT_CHANCE = "Holds up", "With care", "No better than chance"
+SOUND, WITH_CARE, NO_SKILL = "Holds up", "With care", "No better than chance"
 
 
 @dataclass(frozen=True)
@@ -19,32 +20,48 @@ class Trust:
     shortcut: dict[str, Any] | None  # the strongest of the audit's cues
 
 
-def read_audit(results: Path, corpus: str) -> dict[str, Any] | None:
-    path = results / "audits" / f"{corpus}.json"
-    return json.loads(path.read_text("utf-8")) if path.exists() else None
+def read_audit(results: Path, corpus: str) -> dict[str, Any]:
+    return dict(json.loads((results / "audits" / f"{corpus}.json").read_text("utf-8")))
 
 
 def judge_best(best: Any, results: Path) -> Trust:
     """`best` is a row of best.csv."""
     shortcut = _strongest_shortcut(best, results)
     if not best.beats_chance:
-        return Trust(AT_CHANCE, ["Its guesses, dealt at random, would score as well."], shortcut)
+        return Trust(NO_SKILL, ["Its guesses, dealt at random, would score as well."], shortcut)
     reasons, majority = [], best.majority_accuracy
-    if shortcut and shortcut["flagged"] and is_near(shortcut["accuracy"], best.accuracy, majority):
+    if shortcut and _is_close(shortcut, best):
         name = shortcut["name"] if len(shortcut["name"]) <= 40 else f"{shortcut['name'][:40]}…"
         reasons.append(f'A shortcut, "{name}", alone scores {shortcut["accuracy"]:.0%}.')
     if best.accuracy_low <= majority:
         reasons.append(f"One constant answer scores {majority:.0%}.")
+    if best.is_control:
+        reasons.append("It is a control, and the task has nothing else.")
     if best.protocol == "published":
         reasons.append("The published protocol allows leaks.")
     return Trust(WITH_CARE if reasons else SOUND, reasons, shortcut)
 
 
+def _is_close(shortcut: dict[str, Any], best: Any) -> bool:
+    if shortcut["accuracy"] >= best.accuracy:
+        return True
+    return shortcut["flagged"] and is_near(
+        shortcut["accuracy"], best.accuracy, best.majority_accuracy
+    )
+
+
 def _strongest_shortcut(best: Any, results: Path) -> dict[str, Any] | None:
-    """The audit learns its cues within one corpus. A column counts if the detector reads it."""
-    audit = read_audit(results, best.test) if best.train == best.test else None
-    features = best.features.split("+") if pd.notna(best.features) else []
-    for cue in audit["shortcuts"]["cues"] if audit else []:
-        if cue["kind"] != "column" or any(name in cue["name"] for name in features):
-            return dict(cue)
-    return None
+    """Within any of the tested corpora. A column counts only if the detector reads it."""
+    features = set(map(fold_case, best.features.split("+"))) if pd.notna(best.features) else set()
+    cues = [
+        cue
+        for corpus in best.test.split("+")
+        for cue in read_audit(results, corpus)["shortcuts"]["cues"]
+        if cue["kind"] != "column" or features & _columns_of(cue)
+    ]
+    return max(cues, key=lambda cue: cue["accuracy"], default=None)
+
+
+def _columns_of(cue: dict[str, Any]) -> set[str]:
+    names = cue["name"].removeprefix("the largest of ").removesuffix(" (its site)")
+    return set(map(fold_case, names.split(", ")))

@@ -24,7 +24,7 @@ def call(function: str, /, watch: Any = None, **settings: Any) -> Callable[[Any]
         values = {name: v(wildcards) if callable(v) else v for name, v in given.items()}
         name = f"corpusprep.{function}"
         watched = [source_digest(name), values.pop("watch")]
-        return _json({"function": name, "settings": values, "watched": watched})
+        return as_json({"function": name, "settings": values, "watched": watched})
 
     return encode
 
@@ -35,12 +35,12 @@ def files(*names: str, **extra: Any) -> Callable[[Any, Any, Any], str]:
     def encode(wildcards: Any, input: Any, output: Any) -> str:
         named = {**dict(input.items()), **dict(output.items())}
         values = {name: v(wildcards) if callable(v) else v for name, v in extra.items()}
-        return _json({name: named[name] for name in names} | values)
+        return as_json({name: named[name] for name in names} | values)
 
     return encode
 
 
-def _json(value: Any) -> str:
+def as_json(value: Any) -> str:
     return json.dumps(value, sort_keys=True, default=_plain)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusprep.config import read_yaml
+from corpusprep.runner.calls import as_json
 from corpusprep.runner.leftovers import leftovers, set_aside
 from corpusprep.runner.plan import Plan
 from corpusprep.runner.runs import end_with_command
@@ -18,6 +19,7 @@ from corpusprep.support import hub
 from corpusprep.support.bundle import ROOT
 from corpusprep.support.devices import choose_device
 from corpusprep.support.errors import InputError, explain
+from corpusprep.support.files import atomic
 
 
 def load_plan(workflow: Any) -> Plan:
@@ -60,6 +62,8 @@ def start_jobs(workflow: Any, plan: Plan) -> None:
             plan.lock.guard_jobs(workflow.scheduler._executor.run_uuid if on_slurm else None)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Snakemake would wait for its jobs
             set_aside(plan.results, leftovers(plan.results, plan.experiments))
+            with atomic(plan.sweeps_file) as partial:
+                partial.write_text(as_json(plan.experiments), "utf-8")
 
 
 def _has_accounting() -> bool:

@@ -12,6 +12,7 @@ from corpusprep.config import ExperimentSection, parse_config
 from corpusprep.corpora.read import source_files, source_stamp
 from corpusprep.corpora.records import tidy_label
 from corpusprep.corpora.source import Source
+from corpusprep.detectors.registry import SAVED_NAMES
 from corpusprep.emotion.assemble import is_intact, is_ours
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.experiments.collect import has_all_fits
@@ -39,6 +40,7 @@ class Plan:
         self.results = config.results
         self.lock = RunLock(self.results) if starting else None
         self.known_digests = self.results / "work" / "digests"
+        self.sweeps_file = self.results / "work" / "sweeps.json"  # too long for a command line
         self.tagger_folder = self.results / "tagger"
         self.data = (self.folder / (config.data or Path()).expanduser()).resolve()
         self.sources = self._locate_corpora(starting)
@@ -85,7 +87,7 @@ class Plan:
                 "it. Move it, or name another results folder."
             )
         best = self.results / "best"
-        if self.experiments and any(not (p / "detector.json").exists() for p in best.glob("[!.]*")):
+        if self.experiments and not all(map(_is_only_a_detector, best.glob("[!.]*"))):
             raise InputError(
                 f"{best.absolute()} holds files of yours, and a run would replace it. "
                 "Move them, or name another results folder."
@@ -203,6 +205,11 @@ class Plan:
     def _nearby_function(self, name: str) -> str:
         module, _, function = name.rpartition(":")
         return f"{self._nearby(module) if module.endswith('.py') else module}:{function}"
+
+
+def _is_only_a_detector(folder: Path) -> bool:
+    names = {path.name for path in folder.glob("[!.]*")}
+    return "detector.json" in names and names <= SAVED_NAMES
 
 
 def _megabytes(source: Source) -> float:

@@ -35,7 +35,7 @@ def summarize(results: Path, config: Config, steps: int) -> str:
     if any(corpus.export for corpus in config.corpora.values()):
         outputs["exports/"] = "clean splits, to train on or share"
     lines = []
-    if config.experiments and (results / "metrics.csv").exists():
+    if config.experiments and (results / "best.csv").exists():
         outputs |= WITH_EXPERIMENTS
         lines = [*_scores(results / "metrics.csv"), *_best(results)] if steps else []
     if steps:

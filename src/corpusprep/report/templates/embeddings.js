@@ -3,6 +3,7 @@ const SIDES = [0, 1];
 const AXES = ["x", "y", "z"];
 const DISTANCE = 1.9;
 let camera;
+let dragged; // the side that the reader turned last
 
 function draw(side) {
   const points = POINTS[byId("corpus").value];
@@ -54,11 +55,12 @@ function listLabels() {
 function listen(side) {
   const plot = byId(`plot${side}`);
   const follow = (change) => {
-    // Moving the other panel raises this event there too, with the same camera.
-    if (!change["scene.camera"] || change["scene.camera"] === camera) return;
+    // Moving the other panel raises these events there too.
+    if (side !== dragged || !change["scene.camera"]) return;
     camera = change["scene.camera"];
     Plotly.relayout(`plot${1 - side}`, { "scene.camera": camera });
   };
+  plot.onpointerdown = () => (dragged = side);
   plot.on("plotly_relayouting", follow);
   plot.on("plotly_relayout", follow);
   plot.on("plotly_hover", ({ points: [point] }) => {
