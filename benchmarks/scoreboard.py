@@ -71,7 +71,7 @@ def questions(pooled):
             "Question": row.question,
             "Preset": f"`{row.preset}`",
             "Protocol": f"`{row.protocol}`",
-            "Tasks": row.tasks,
+            "Tasks": str(row.tasks),
             "Gain in macro-F1": difference(row),
             "Verdict": verdict(row),
         }

@@ -170,8 +170,9 @@ def test_across_corpora_an_adapted_variant_stands_in_for_its_twin():
         {"experiment": "e", **resolve({"test": "b", **run}).columns(), "valid_macro_f1": valid}
         for run, valid in runs
     ]
-    ranked = rank_variants(pd.DataFrame(fits))
-    assert list(ranked["valid"][ranked["eligible"]]) == [0.85, 0.8]
+    for rows, expected in ((2_500, [0.85, 0.8]), (50, [0.8, 0.85])):  # few rows leave auto ahead
+        ranked = rank_variants(pd.DataFrame(fits).assign(n_valid=rows))
+        assert list(ranked["valid"][ranked["eligible"]]) == expected
 
 
 @pytest.mark.parametrize(

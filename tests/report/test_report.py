@@ -112,7 +112,7 @@ def test_a_shortcut_near_the_best_score_is_named(tmp_path):
 
     assert reasons() == reasons(train="b") == reasons(test="a+a", features="it")
     assert reasons() == ['A shortcut, ".", alone scores 94%.']
-    assert reasons(features="site") == ['A shortcut, "site", alone scores 99%.']
+    assert reasons(features="site") == ["A shortcut, column site, alone scores 99%."]
     assert reasons(accuracy=0.999) == []
 
 

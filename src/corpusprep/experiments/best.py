@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from corpusprep.detectors.registry import find_model
 from corpusprep.detectors.variant import Variant
 from corpusprep.experiments.results import SETTINGS, Predictions, Row
 
@@ -21,16 +22,24 @@ def rank_variants(fits: pd.DataFrame) -> pd.DataFrame:
     Those that cannot be the best come last, and are not `eligible`.
     """
     ranked = fits.drop_duplicates(KEYS).set_index(KEYS)[SETTINGS]
-    ranked["valid"] = fits.groupby(KEYS)["valid_macro_f1"].mean()
+    scores = fits.assign(valid=fits["valid_macro_f1"], merit=_merit(fits))
+    ranked = ranked.join(scores.groupby(KEYS)[["valid", "merit"]].mean())
     ranked["is_control"] = ranked["aux"].isin(CONTROL_TASKS) | (ranked["input"] == "emotions")
     ranked["eligible"] = ~(
         ranked["is_control"] | _has_stand_in(ranked) | _is_split_otherwise(ranked)
     )
     ranked = ranked.reset_index().sort_values(
-        ["is_control", "eligible", "valid"], ascending=[True, False, False], kind="stable"
+        ["is_control", "eligible", "merit"], ascending=[True, False, False], kind="stable"
     )
     # In two experiments, one variant is one variant with a wider sweep.
     return ranked.drop_duplicates("variant")
+
+
+def _merit(fits: pd.DataFrame) -> "pd.Series[float]":
+    """`auto` leads by one standard error, so that a few lucky validation rows do not unseat it."""
+    is_auto = fits["model"].map(lambda name: find_model(name).is_ridge).astype(bool)
+    head_start = 0.5 / fits["n_valid"] ** 0.5 if is_auto.any() else 0.0
+    return fits["valid_macro_f1"] + is_auto * head_start
 
 
 def _has_stand_in(variants: pd.DataFrame) -> "pd.Series[bool]":
@@ -69,11 +78,11 @@ def pick_within_folds(
     if len(rivals) < 2 or first["test"] not in (first["train"], *first["train"].split("+")):
         return predictions.of(first)  # no row of a target ever validates
     listed = pd.DataFrame(rivals)[KEYS].assign(rank=range(len(rivals)))
-    scores = fits.merge(listed, on=KEYS)
+    scores = fits.assign(merit=_merit(fits)).merge(listed, on=KEYS)
     scores = scores[scores["seed"].isin(scores["seed"][scores["rank"] == 0])]
     same_rows = ["fold"] if first["protocol"] == "strict" else ["fold", "seed"]
-    scores["valid"] = scores.groupby(["rank", *same_rows])["valid_macro_f1"].transform("mean")
-    picks = scores.sort_values(["valid", "rank"], ascending=[False, True])
+    scores["merit"] = scores.groupby(["rank", *same_rows])["merit"].transform("mean")
+    picks = scores.sort_values(["merit", "rank"], ascending=[False, True])
     picks = picks.drop_duplicates(["seed", "fold"])
     parts = [
         predictions.of(rivals[rank]).merge(places[["seed", "fold"]])

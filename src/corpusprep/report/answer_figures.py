@@ -7,6 +7,7 @@ import pandas as pd
 
 from corpusprep.report.exhibits import BLUE, GREEN, GREY, ORANGE, RED, Picture, clipped, one_panel
 from corpusprep.report.names import folder_name, task_name
+from corpusprep.report.trust import cue_name
 
 VERDICT_COLOURS = {"better": GREEN, "worse": RED, "same": BLUE, "unclear": GREY}
 
@@ -17,7 +18,7 @@ def score_bars(best: Any, names: Mapping[str, str], shortcut: dict[str, Any] | N
     if pd.notna(best.baseline) and best.baseline != best.variant:
         bars.append((f"Baseline: {names[best.baseline]}", best.baseline_accuracy, GREY))
     if shortcut:
-        bars.append((f'Shortcut: "{shortcut["name"]}"', shortcut["accuracy"], ORANGE))
+        bars.append((f"Shortcut: {cue_name(shortcut)}", shortcut["accuracy"], ORANGE))
     bars.append(("Chance: one answer", best.majority_accuracy, GREY))
 
     figure, ax = one_panel(0.22 * len(bars) + 0.05, margins=(1.72, 0.02, 0.05, 0.02))
@@ -42,7 +43,7 @@ def forest_plot(comparisons: pd.DataFrame, pooled: Any) -> Picture:
     """Each task's primary comparison, hollow if it has a caveat, and then their pooled estimate."""
     lines = [(task_name(row), row) for row in comparisons.itertuples()]
     lines += [("Pooled", pooled)] if len(lines) > 1 else []
-    figure, ax = one_panel(0.2 * len(lines) + 0.55, margins=(1.72, 0.45, 0.2, 0.05))
+    figure, ax = one_panel(0.2 * len(lines) + 0.55, margins=(1.9, 0.45, 0.2, 0.05))
     ax.axvline(0, color="black", linewidth=0.7)
     for place, (_, row) in enumerate(lines):
         colour = VERDICT_COLOURS[row.verdict]

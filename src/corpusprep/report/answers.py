@@ -12,7 +12,7 @@ from corpusprep.experiments.best import strict_first
 from corpusprep.experiments.comparisons import BEST, FEATURES, PIPELINE
 from corpusprep.report.answer_figures import forest_plot, score_bars
 from corpusprep.report.exhibits import Picture, clipped
-from corpusprep.report.names import folder_name, task_name
+from corpusprep.report.names import MODELS, folder_name, task_name
 from corpusprep.report.results import Outcomes, SavedCorpus
 from corpusprep.report.trust import NO_SKILL, SOUND, WITH_CARE, Trust, judge_best
 
@@ -103,13 +103,12 @@ def at_a_glance(found: Sequence[Winner], emotion: Answer) -> list[Answer]:
         use = "One for each task", f"They are below. {saved}"
         if 2 * wins > len(found):
             use = name, f"It is best on {wins} of {len(found)} tasks. {saved}"
-        tasks = {
-            level: [winner.task for winner in found if winner.trust.level == level]
-            for level in (SOUND, WITH_CARE, NO_SKILL)
-        }
-        sound = len(tasks.pop(SOUND))
-        doubts = [f"{level}: {', '.join(names)}." for level, names in tasks.items() if names]
-        trust = f"{sound} of {len(found)} hold up", clipped(" ".join(doubts), 160)
+        levels = Counter(winner.trust.level for winner in found)
+        doubts = [f"{level}: {levels[level]}." for level in (WITH_CARE, NO_SKILL) if levels[level]]
+        reasons = " ".join([*doubts, "Each task's card says why."]) if doubts else ""
+        trust = f"{levels[SOUND]} of {len(found)} hold up", reasons
+    if use[0].startswith(MODELS["auto"]):
+        use = use[0], f"A linear model on a pretrained transformer's layers and the words. {use[1]}"
     return [Answer("Which detector?", *use), Answer("Can you trust it?", *trust), emotion]
 
 

@@ -31,8 +31,9 @@ def judge_best(best: Any, results: Path) -> Trust:
         return Trust(NO_SKILL, ["Its guesses, dealt at random, would score as well."], shortcut)
     reasons, majority = [], best.majority_accuracy
     if shortcut and _is_close(shortcut, best):
-        name = shortcut["name"] if len(shortcut["name"]) <= 40 else f"{shortcut['name'][:40]}…"
-        reasons.append(f'A shortcut, "{name}", alone scores {shortcut["accuracy"]:.0%}.')
+        reasons.append(
+            f"A shortcut, {cue_name(shortcut)}, alone scores {shortcut['accuracy']:.0%}."
+        )
     if best.accuracy_low <= majority:
         reasons.append(f"One constant answer scores {majority:.0%}.")
     if best.is_control:
@@ -40,6 +41,13 @@ def judge_best(best: Any, results: Path) -> Trust:
     if best.protocol == "published":
         reasons.append("The published protocol allows leaks.")
     return Trust(WITH_CARE if reasons else SOUND, reasons, shortcut)
+
+
+def cue_name(cue: dict[str, Any]) -> str:
+    name = cue["name"] if len(cue["name"]) <= 40 else f"{cue['name'][:40]}…"
+    return {"token": f'"{name}"', "column": f"column {name}", "length": "length"}.get(
+        cue["kind"], name
+    )
 
 
 def _is_close(shortcut: dict[str, Any], best: Any) -> bool:
