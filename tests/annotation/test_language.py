@@ -67,7 +67,9 @@ def test_what_cannot_be_read_is_null_and_counted(tmp_path):
     assert "Nothing to read: 2 rows" in printed
 
 
-@pytest.mark.parametrize("settings", [{"aux": "plutchik"}, {"model": "svm", "input": "emotions"}])
+@pytest.mark.parametrize(
+    "settings", [{"model": "cnn", "aux": "plutchik"}, {"model": "svm", "input": "emotions"}]
+)
 def test_a_corpus_in_another_language_is_refused_where_emotions_are_needed(settings):
     texts = [f"Tengo mucho miedo de la tormenta número {n}" for n in range(40)]
     frame = pd.DataFrame({"text": texts, "label": ["a", "b"] * 20, "group": range(40)})

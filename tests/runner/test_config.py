@@ -132,7 +132,8 @@ def test_yaml_booleans_and_numbers_are_labels(tmp_path):
 def test_the_presets_are_valid(name):
     path = ROOT / "workflow" / "presets" / f"{name}.yaml"
     config = parse_config(read_yaml(path), path)
-    trained = {corpus for experiment in config.experiments.values() for corpus in experiment.train}
+    sweeps = [sweep for experiment in config.experiments.values() for sweep in experiment.sweeps()]
+    trained = {corpus for sweep in sweeps for corpus in sweep.variant.design.sources}
     assert trained == set(config.corpora)
     assert len(trained) == 7
 

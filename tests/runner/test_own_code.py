@@ -45,7 +45,7 @@ def test_they_enter_the_comparisons_and_the_report(tmp_path):
     assert comparisons.loc["features vs none", "macro_f1_low"] > 0.3
     assert comparisons.loc["own pipeline vs the rest", "treatment"] == "a+b-bayes-strict"
     report = (results / "report.html").read_text()
-    assert "How did your pipeline do?" in report and "Did the features help?" in report
+    assert "Does your pipeline beat the rest?" in report and "Did the columns help?" in report
     assert [path.name for path in results.glob("models/plain/[!.]*")] == ["a+b-svm-strict"]
     folds = pd.read_parquet(results / "folds" / "plain.parquet")
     assert (len(folds), set(folds["part"])) == (5 * 240, {"train", "valid", "test"})

@@ -76,8 +76,8 @@ def winners(outcomes: Outcomes, results: Path) -> Iterator[Winner]:
     for best in strict_first(outcomes.best).itertuples():
         trust, name = judge_best(best, results), outcomes.names[best.variant]
         sentence = (
-            f"Right on {best.accuracy:.0%} of {best.n_test:,} held-out texts, "
-            f"macro-F1 {best.macro_f1:.2f}. {outcomes.chosen_fits(best)['split_by'].iloc[0]}"
+            f"Right on {best.accuracy:.1%} of {best.n_test:,} held-out texts, "
+            f"macro-F1 {best.macro_f1:.3f}. {outcomes.chosen_fits(best)['split_by'].iloc[0]}"
         )
         if best.picked_share < 1:
             sentence += " Some folds chose another detector, and that counts in the score."
