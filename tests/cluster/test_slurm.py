@@ -3,6 +3,7 @@ import re
 import signal
 import subprocess
 import time
+from contextlib import suppress
 
 import pandas as pd
 import psutil
@@ -39,13 +40,14 @@ def test_the_demo_gives_the_local_results_and_a_cancelled_job_is_retried(demo, t
     rules = {
         re.match("rule_(.*?)(_wildcards|$)", job[1])[1]: "gpu" in job[5] for job in seen.values()
     }
-    assert {rule for rule, gpu in rules.items() if gpu} == {"tag_emotions", "fit_detectors"}
-    assert set(rules) == {"tag_emotions", "fit_detectors", "fit_baselines"}  # tiny jobs stay local
+    on_gpus = {"tag_emotions", "fit_detectors", "refit_best"}
+    assert {rule for rule, gpu in rules.items() if gpu} == on_gpus
+    assert set(rules) == {*on_gpus, "fit_baselines"}  # tiny jobs stay local
     for path in [*demo.glob("corpora/*"), *demo.glob("predictions/*")]:
         pd.testing.assert_frame_equal(
             pd.read_parquet(tmp_path / path.relative_to(demo)), pd.read_parquet(path)
         )
-    assert (tmp_path / "metrics.csv").read_text() == (demo / "metrics.csv").read_text()
+    pd.testing.assert_frame_equal(*(pd.read_csv(run / "metrics.csv") for run in (tmp_path, demo)))
 
 
 @pytest.fixture
@@ -74,10 +76,10 @@ def test_a_stopped_run_cancels_its_jobs(queued, sent):
 
 def test_after_a_crash_of_the_login_node_the_next_run_cancels_what_is_left(queued, tmp_path):
     processes = [psutil.Process(queued.pid), *psutil.Process(queued.pid).children(recursive=True)]
-    for process in processes:
-        process.suspend()
-    for process in processes:
-        process.kill()
+    for stop in (psutil.Process.suspend, psutil.Process.kill):
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):  # a query of the queue may just have ended
+                stop(process)
     time.sleep(3)
     assert jobs()
     subprocess.run([*COMMAND, "run"], cwd=tmp_path, check=True)

@@ -9,6 +9,7 @@ from scipy.special import softmax
 from corpusprep.support.batching import sample_rows
 
 MAX_ROWS = 2_000  # of each corpus
+LEAST_ROWS = 100  # in fewer, clusters appear by chance
 LEAST_SHARE, LEAST_PRIOR = 0.2, 0.4  # of an equal share
 PRIOR_WEIGHT, MIXTURE_STEPS = 0.3, 30
 
@@ -22,6 +23,8 @@ def target_shares(scores: Floats, refined: Floats | None = None) -> Floats:
     are overruled only where the scores, or `refined` ones, fall into clusters of more even sizes.
     """
     counts = np.bincount(scores.argmax(axis=1), minlength=scores.shape[1])
+    if len(scores) < LEAST_ROWS:
+        return counts / counts.sum()
     members = _memberships(scores if refined is None else refined, _floored(counts, LEAST_PRIOR))
     mixture = np.bincount(members.argmax(axis=1), minlength=len(counts)) / len(members)
     # A class that is hardly ever guessed is lost in the shift, unless its cluster is small too.
