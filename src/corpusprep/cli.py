@@ -169,7 +169,7 @@ def _parser() -> argparse.ArgumentParser:
     which.add_argument(
         "config", nargs="?", type=Path, metavar="CONFIG", help="default: config.yaml"
     )
-    which.add_argument("--preset", choices=("demo", "standard", "best", "paper"))
+    which.add_argument("--preset", choices=("demo", "standard", "best", "replication", "paper"))
     add.add_argument("--data", type=Path, metavar="DIR", help="where relative corpus paths start")
     add.add_argument("--results", type=Path, metavar="DIR", help="default: results")
     add.add_argument("--cores", type=int, metavar="N", help="default: all")

@@ -71,7 +71,7 @@ def test_padding_and_neighbours_change_no_prediction(tiny_model, model, kind):
 
 def test_dropout_hides_the_text_in_training_and_spares_the_features(tiny_model):
     settings = {"model": "mlp_transformer", "backbone": tiny_model(), "trainable": "none"}
-    detector = Network(resolve({**settings, "dropout": 0.6}), Shape(2, 0, 3, 0))
+    detector = Network(resolve({**settings, "dropout": 0.6}), Shape(2, 0, 3, 0, shared=0))
     rng = np.random.default_rng(0)
     states = rng.normal(size=(200, 1, detector.embedder.dim)).astype(np.float16)
     inputs = Inputs([[0]] * 200, rng.normal(size=(200, 3)).astype(np.float32), list(states))

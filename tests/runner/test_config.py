@@ -128,14 +128,14 @@ def test_yaml_booleans_and_numbers_are_labels(tmp_path):
     assert labels == {"true": "real", "no": "fake", "2": "0"}
 
 
-@pytest.mark.parametrize("name", ["standard", "best", "paper"])
+@pytest.mark.parametrize("name", ["standard", "best", "replication", "paper"])
 def test_the_presets_are_valid(name):
     path = ROOT / "workflow" / "presets" / f"{name}.yaml"
     config = parse_config(read_yaml(path), path)
     sweeps = [sweep for experiment in config.experiments.values() for sweep in experiment.sweeps()]
-    trained = {corpus for sweep in sweeps for corpus in sweep.variant.design.sources}
-    assert trained == set(config.corpora)
-    assert len(trained) == 7
+    used = {corpus for sweep in sweeps for corpus in sweep.variant.design.corpora}
+    assert used == set(config.corpora)
+    assert len(used) == 7
 
 
 def test_init_proposes_the_columns_and_its_config_runs(tmp_path, capsys):

@@ -12,7 +12,24 @@ experiments:
     model: logreg
     input: emotions
 
-  # Does emotion help, and is it emotion that helps?
+  # The first paper's single-task networks, on 1,000 words of each text.
+  networks_small: &networks
+    train: [fakenewsamt, celeb]
+    model: [cnn, lstm, cnn_lstm]
+    protocol: published
+    seeds: 5
+  networks_large:
+    train: [pheme, gossipcop]
+    model: [cnn, lstm, cnn_lstm, capsnet, han]
+    epochs: 5
+    protocol: published
+  networks_without_twins:
+    <<: *networks
+    train: fakenewsamt
+    protocol: strict
+    seeds: 3
+
+  # Does emotion help, and is it emotion that helps? From here on, a text's start keeps it quick.
   lstm:
     train: [pheme, covid]
     model: lstm
@@ -50,7 +67,7 @@ experiments:
     aux: [none, ekman, plutchik]
     aux_weight: 0.2
     adapt: [false, true]
-    max_tokens: 64
+    max_tokens: 128
     protocol: *both
   from_celeb:
     <<: *transfer

@@ -252,7 +252,9 @@ class _CorpusSplitter:
         return [parts == number for number in np.unique(parts[scored])[:count]]
 
     def _draw_validation(self, pool: Mask) -> Mask:
-        docs, unit = self.docs, "resample" if self.strict else None
+        """A source's twins would make the fit that had learnt least look best for a target."""
+        keeps_units = self.strict or self.design.target
+        docs, unit = self.docs, "resample" if keeps_units else None
         if unit and (self.summary.few_groups or largest_share(docs, pool, unit)):
             valid = self._whole_units(pool)
             if valid.any():

@@ -15,9 +15,10 @@ from corpusprep.detectors import estimators
 from corpusprep.detectors.auxiliary import auxiliary_targets
 from corpusprep.detectors.calibration import fit_temperature, tempered
 from corpusprep.detectors.pipelines import PipelineEstimator
+from corpusprep.detectors.registry import BASELINE_WORDS
 from corpusprep.detectors.ridge import RidgeEstimator
 from corpusprep.detectors.sizing import settle
-from corpusprep.detectors.variant import BASELINE_WORDS, Variant
+from corpusprep.detectors.variant import Variant
 from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.features.columns import Columns
 from corpusprep.features.familiarity import Familiarity
@@ -30,9 +31,15 @@ from corpusprep.features.texts import Texts
 from corpusprep.features.words import Words
 from corpusprep.support.batching import Rows
 
+
+def _words(variant: Variant, marks_sentences: bool) -> Words:
+    has_target = variant.design.target is not None
+    return Words(variant.reading, variant.limit, marks_sentences, takes_all_pretrained=has_target)
+
+
 FEATURIZERS: dict[str, Callable[[Variant], Featurizer]] = {
-    "words": lambda v: Words(v.reading, v.limit, marks_sentences=False),
-    "sentences": lambda v: Words(v.reading, v.limit, marks_sentences=True),
+    "words": lambda v: _words(v, marks_sentences=False),
+    "sentences": lambda v: _words(v, marks_sentences=True),
     "terms": lambda v: Terms(v.reading, BASELINE_WORDS),
     "states": lambda v: BackboneStates(v.reading, v.limit, v.backbone_settings),
     "layer_means": lambda v: LayerMeans(v.reading, v.limit, v.backbone_settings),
@@ -117,6 +124,7 @@ def fit_detector(
     for name, featurizer in detector.featurizers.items():
         detector.featurizers[name], part = _fit_once(name, featurizer, texts, fold)
         parts.append(part)
+    holds_out_units = detector.estimator.calibrates_itself and variant.protocol == "strict"
     data = estimators.TrainingData(
         inputs=Inputs.joined(parts),
         classes=detector.classes,
@@ -127,7 +135,7 @@ def fit_detector(
         unlabelled=fold.unlabelled,
         aux=auxiliary_targets(texts, variant, fold, seed),
         corpora=pd.Index(variant.design.corpora).get_indexer(docs["corpus"]),
-        units=_units(docs, fold) if variant.protocol == "strict" else None,
+        units=_units(docs, fold) if holds_out_units else None,
         trial=trial.estimator if trial else None,
     )
     detector.estimator.fit(data, seed, checkpoint)

@@ -98,14 +98,18 @@ class NetworkEstimator(Estimator):
     def fit(self, data: TrainingData, seed: int, checkpoint: Path | None) -> None:
         import torch
 
-        from corpusprep.detectors.network import SHARED_SIZE, Network, Shape
+        from corpusprep.detectors.network import Network, Shape
         from corpusprep.detectors.trainer import train
 
         features = 0 if data.inputs.features is None else data.inputs.features.shape[1]
         aux_classes = 0 if data.aux is None else data.aux.shape[1]
         torch.manual_seed(seed)
-        shape = Shape(len(data.classes), data.inputs.words, features, aux_classes, SHARED_SIZE)
-        self.network = Network(self.variant, shape).to(self.device)
+        vocabulary = data.inputs.vocabulary
+        shape = Shape(len(data.classes), len(vocabulary), features, aux_classes)
+        self.network = Network(self.variant, shape)
+        if vocabulary:
+            self.network.embedder.start_from_pretrained(vocabulary)
+        self.network.to(self.device)
         threads = torch.get_num_threads()
         # A small network gains little from more, and so gives the same in a job and from Python.
         torch.set_num_threads(threads if self.variant.fine_tunes else 1)

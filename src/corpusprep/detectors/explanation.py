@@ -25,7 +25,6 @@ PIECE = re.compile(r"\S+")
 
 @dataclass
 class _Search:
-    text: str
     label: int
     log_odds: float
     candidates: list[str]
@@ -52,7 +51,7 @@ def explain(
     texts = [visible(text) for text in texts]
     shares = score(range(len(texts)), texts)
     searches = {
-        row: _Search(text, label, log_odds(shares[[row]], label)[0], distinct_words(text, limit))
+        row: _Search(label, log_odds(shares[[row]], label)[0], distinct_words(text, limit))
         for row, (text, label) in enumerate(zip(texts, labels, strict=True))
     }
     while groups := {row: s.groups() for row, s in searches.items() if s.candidates}:

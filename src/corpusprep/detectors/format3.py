@@ -31,8 +31,11 @@ def upgrade(values: dict[str, Any]) -> dict[str, Any]:
     }
     absent: dict[str, Any] = {"shape": None, "pinned_backbone": None, "files": {}}
     absent |= {"temperature": 1.0, "familiarity": None, "held_out": None}
-    variant = recipe["variant"] | {"features": [], "int8": None}
+    readout = "max" if "lstm" in recipe["variant"]["model"] else None
+    variant = recipe["variant"] | {"features": [], "int8": None, "readout": readout}
     moved = {"variant": variant, "classes": recipe["classes"], "featurizers": featurizers}
+    if values.get("shape"):
+        moved["shape"] = values["shape"] | {"shared": 0, "word_size": 32}
     return absent | values | moved
 
 

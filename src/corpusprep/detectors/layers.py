@@ -20,11 +20,19 @@ class Sizes:
     features: int
     routing: int
     dropout: float
-    shared: int = 0
+    shared: int
+    readout: str  # of READOUTS
 
 
 def masked_max(states: Tensor, mask: Tensor) -> Tensor:
     return states.masked_fill(~mask[..., None], -torch.inf).max(dim=1).values
+
+
+def masked_mean(states: Tensor, mask: Tensor) -> Tensor:
+    return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+
+
+READOUTS = {"max": masked_max, "mean": masked_mean}
 
 
 def convolve(convolution: nn.Conv1d, states: Tensor) -> Tensor:

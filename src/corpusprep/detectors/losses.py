@@ -12,7 +12,7 @@ def margin_loss(logits: Tensor, labels: Tensor) -> Tensor:
 
     Shapes: logits (batch, classes), labels (batch) -> (batch).
     """
-    shares = logits.softmax(dim=1)
+    shares = logits.float().softmax(dim=1)
     right = nn.functional.one_hot(labels, logits.shape[1]).bool()
     costs = torch.where(right, (0.9 - shares).relu() ** 2, 0.5 * (shares - 0.1).relu() ** 2)
     return costs.sum(dim=1)

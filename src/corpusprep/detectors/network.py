@@ -1,5 +1,6 @@
 """The one network: token states, encoders side by side, and a head for each task."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 
 from corpusprep.detectors.layers import Sizes
 from corpusprep.detectors.variant import Variant
+from corpusprep.features import word_vectors
 from corpusprep.features.inputs import Batch, Inputs
 from corpusprep.support.batching import Rows, budget_batches
 from corpusprep.support.checkpoints import trained_weights
@@ -32,19 +34,23 @@ class Shape:
     words: int
     features: int
     aux_classes: int
-    shared: int = 0  # the width of the layer that the tasks share above a frozen mean
+    shared: int = SHARED_SIZE  # the width of the layer that the tasks share above a frozen mean
+    word_size: int = word_vectors.WORD_SIZE
 
 
 class WordEmbedding(nn.Module):
     """Shapes: ids (batch, tokens) -> (batch, tokens, dim)."""
 
-    dim = 32  # as accurate as 100 on the papers' corpora, and far quicker
-
-    def __init__(self, words: int) -> None:
+    def __init__(self, words: int, dim: int) -> None:
         super().__init__()
-        self.table = nn.Embedding(words, self.dim)
+        self.dim, self.table = dim, nn.Embedding(words, dim)
         # From torch's N(0, 1), a few epochs on a small corpus would hardly move a rare word.
         nn.init.normal_(self.table.weight, std=0.1)
+
+    @torch.no_grad()
+    def start_from_pretrained(self, vocabulary: Sequence[str]) -> None:
+        known, vectors = word_vectors.look_up(vocabulary)
+        self.table.weight[known] = torch.from_numpy(vectors)
 
     def forward(self, batch: Batch) -> Tensor:
         # Whole channels are dropped: as good a regularizer, at a fraction of the random numbers.
@@ -65,10 +71,16 @@ class Network(nn.Module):
 
             self.embedder = Backbone(variant.backbone_settings)
         else:
-            self.embedder = WordEmbedding(shape.words)
-        routing, dropout = variant.routing or 1, variant.dropout or 0.0
-        width = shape.shared if variant.backbone_settings.pooling else 0
-        sizes = Sizes(self.embedder.dim, shape.classes, shape.features, routing, dropout, width)
+            self.embedder = WordEmbedding(shape.words, shape.word_size)
+        sizes = Sizes(
+            dim=self.embedder.dim,
+            classes=shape.classes,
+            features=shape.features,
+            routing=variant.routing or 1,
+            dropout=variant.dropout or 0.0,
+            shared=shape.shared if variant.backbone_settings.pooling else 0,
+            readout=variant.readout or "max",
+        )
         encoders = [load_function(name)(sizes) for name in variant.encoders]
         self.encoders = nn.ModuleList(encoders)
         shared = sum(encoder.size for encoder in encoders)
@@ -101,12 +113,13 @@ class Network(nn.Module):
 
     @torch.inference_mode()
     def probabilities(self, inputs: Inputs, rows: Rows) -> NDArray[np.float32]:
-        """Shape (rows, classes), always in fp32."""
+        """Shape (rows, classes)."""
         self.eval()
         budget = 2_048 if self.device == "cpu" else 32_768
         batches = budget_batches(inputs.lengths[rows], budget)
         logits = [self.heads["label"](self(inputs.batch(rows[b], self.device))) for b in batches]
-        return torch.cat(logits).softmax(dim=1).cpu().numpy()[np.argsort(np.concatenate(batches))]
+        shares = torch.cat(logits).float().softmax(dim=1).cpu().numpy()
+        return shares[np.argsort(np.concatenate(batches))]
 
 
 def _head(shared: int, outputs: int) -> nn.Module:

@@ -13,6 +13,7 @@ from corpusprep.support.bundle import ROBERTA
 MEAN, MLP, DCNN = (f"corpusprep.detectors.layers:{name}" for name in ("Mean", "Mlp", "Dcnn"))
 CAPSULES = "corpusprep.detectors.encoders.capsnet:Encoder"
 INDIRECT = ("statistics", "speakers")  # the featurizers that MLP reads
+BASELINE_WORDS = 1_000  # what a baseline reads of a text, whatever `max_tokens` is
 # All that any of them leaves in a detector's folder.
 SAVED_NAMES = {"detector.json", "backbone", "tagger", "model.skops"}
 SAVED_NAMES |= {"model.safetensors", "baseline.safetensors"}
@@ -45,6 +46,11 @@ class Model:
         return self.estimator == "ridge"
 
     @property
+    def is_neural(self) -> bool:
+        """It can use a GPU."""
+        return self.is_network or self.is_ridge
+
+    @property
     def is_baseline(self) -> bool:
         return self.estimator == "baseline"
 
@@ -64,11 +70,14 @@ def _on_backbone(*names: str, **traits: Any) -> Model:
     return Model(featurizers, "network", names, **traits)
 
 
+def _on_words(name: str, featurizer: str = "words", **defaults: Any) -> Model:
+    encoder = f"{encoders.__name__}.{name}:Encoder"
+    defaults = {"max_tokens": BASELINE_WORDS, **defaults}
+    return Model((featurizer,), "network", (encoder,), defaults=defaults)
+
+
 # Each file in encoders/ is a network on word embeddings.
-MODELS = {
-    module.name: Model(("words",), "network", (f"{encoders.__name__}.{module.name}:Encoder",))
-    for module in pkgutil.iter_modules(encoders.__path__)
-}
+MODELS = {module.name: _on_words(module.name) for module in pkgutil.iter_modules(encoders.__path__)}
 MODELS |= {
     "auto": Model(
         ("layer_means", "terms"),
@@ -76,7 +85,10 @@ MODELS |= {
         defaults={"input": "masked", "backbone": ROBERTA, "max_tokens": None},
         seed_matters=False,
     ),
-    "han": replace(MODELS["han"], featurizers=("sentences",)),
+    "lstm": _on_words("lstm", readout="max"),
+    # With the maximum, it learns next to nothing from a few hundred articles.
+    "cnn_lstm": _on_words("cnn_lstm", readout="mean"),
+    "han": _on_words("han", "sentences"),
     "transformer": _on_backbone(MEAN),
     "mlp_transformer": _on_backbone(MLP, MEAN),
     "dcnn_capsnet": _on_backbone(DCNN, CAPSULES, x_capsnet=True),

@@ -27,7 +27,7 @@ from corpusprep.support.checkpoints import (
 from corpusprep.support.devices import has_bfloat16
 
 FRESH_RATE, PRETRAINED_RATE = 2e-3, 2e-5
-WORDS_RATE = 4e-3  # without a backbone, for batches of 32; it grows with the root of their size
+WORDS_RATE = 4e-3  # without a backbone
 PATIENCE = 2  # epochs without a better validation score
 MIN_STEPS = 150  # a small corpus's epochs are too short to judge by
 WARM_UP = 0.06
@@ -88,16 +88,16 @@ class _Trainer:
         self.pretrained = [p for n, p in trained.items() if n.startswith("embedder.model.")]
         fresh = [p for n, p in trained.items() if not n.startswith("embedder.model.")]
         rate = variant.learning_rate
-        usual = FRESH_RATE if variant.backbone else WORDS_RATE * math.sqrt(self.batch_size / 32)
+        usual = FRESH_RATE if variant.backbone else WORDS_RATE
         self.rates = (
             (FRESH_RATE / 2, rate or PRETRAINED_RATE) if self.pretrained else (rate or usual, 0)
         )
         self.optimizer = torch.optim.AdamW(
             [{"params": fresh}, {"params": self.pretrained}], fused=True
         )
-        # bfloat16 needs no loss scaling; older cards train in fp32. So do the models without a
-        # backbone, which are too small to gain, and whose recurrent layers cuDNN may run in fp16.
-        self.mixed = bool(variant.backbone) and has_bfloat16(self.device) and self.runs_mixed()
+        # bfloat16 needs no loss scaling; older hardware trains in fp32. So does a network that
+        # tunes no backbone: it is too small to gain, and cuDNN may run an LSTM in fp16.
+        self.mixed = variant.fine_tunes and has_bfloat16(self.device) and self.runs_mixed()
 
         counts = np.bincount(data.train_labels, minlength=network.shape.classes).clip(min=1)
         weights = counts.mean() / counts if variant.class_weights else np.ones(len(counts))
@@ -210,7 +210,8 @@ class _Trainer:
     def validate(self) -> tuple[list[float], bool]:
         """Macro-F1 with the log-likelihood to break its ties; and whether all guesses are equal."""
         labels = self.data.valid_labels
-        shares = self.network.probabilities(self.data.inputs, self.data.valid)
+        with self.autocast(self.mixed):
+            shares = self.network.probabilities(self.data.inputs, self.data.valid)
         guesses = shares.argmax(axis=1)
         # A label that training never saw is -1, and always counts as missed.
         likelihoods = np.log(shares[np.arange(len(labels)), labels].clip(min=1e-9))[labels >= 0]

@@ -8,7 +8,16 @@ from typing import Any
 from corpusprep.annotation.steps import STEPS, Step, steps_giving
 from corpusprep.corpora.source import LIAR_COUNTS, fold_case
 from corpusprep.curation.design import Design
-from corpusprep.detectors.registry import CAPSULES, INDIRECT, MEAN, MLP, MODELS, Model, find_model
+from corpusprep.detectors.registry import (
+    BASELINE_WORDS,
+    CAPSULES,
+    INDIRECT,
+    MEAN,
+    MLP,
+    MODELS,
+    Model,
+    find_model,
+)
 from corpusprep.emotion.labels import EMOTION_COLUMNS
 from corpusprep.features.inputs import COUNTS, SENTIMENT, BackboneSettings
 from corpusprep.support.bundle import MINILM
@@ -18,8 +27,6 @@ PROTOCOLS = ("strict", "published")
 EMOTION_TASKS = ("ekman", "plutchik", "shuffled")
 TUNED = ("aux_weight", "routing")  # validation picks one value of their lists
 LEADING = ("train", "test", "protocol", "model", "backbone", "aux", "adapt")
-# A cap that suits an LSTM would handicap the baseline that it is measured against.
-BASELINE_WORDS = 1_000
 LONGEST_NAME_PART = 60  # a variant's name is also a file's
 
 
@@ -85,6 +92,9 @@ class Variant:
         "both", Values(choices=("both", "capsules", "no_capsules")), lambda v: v.entry.x_capsnet
     )
     routing: int | None = setting(3, COUNT, lambda v: CAPSULES in v.encoders)
+    readout: str | None = setting(
+        None, Values(choices=("max", "mean")), lambda v: "readout" in v.entry.defaults
+    )
     input: str = setting(
         "normalized",
         Values(choices=("normalized", "raw", "masked", "emotions")),
@@ -92,7 +102,7 @@ class Variant:
         "normalized",
     )
     max_tokens: int | None = setting(
-        256, Values(int, {"ge": 4}), lambda v: v.is_neural, BASELINE_WORDS
+        256, Values(int, {"ge": 4}), lambda v: v.entry.is_neural, BASELINE_WORDS
     )
     aux: str = setting(
         "none", Values(choices=("none", *EMOTION_TASKS, "domain", "clusters")), _network, "none"
@@ -227,11 +237,6 @@ class Variant:
     @property
     def pretrained(self) -> list[str]:
         return [model for model in (self.backbone, self.cluster_backbone) if model]
-
-    @property
-    def is_neural(self) -> bool:
-        """It can use a GPU."""
-        return self.entry.is_network or self.entry.is_ridge
 
     @property
     def fine_tunes(self) -> bool:

@@ -1,7 +1,6 @@
 """Which variant is a task's best. The report, the summary, `results/best` and the docs ask here."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 
@@ -91,9 +90,9 @@ def pick_within_folds(
     return pd.concat(parts, ignore_index=True)
 
 
-def strict_first(rows: pd.DataFrame, *keys: Any) -> pd.DataFrame:
+def strict_first(rows: pd.DataFrame) -> pd.DataFrame:
     """Keep a `published` row only where `strict` was not run; corpora first, then pairs of them."""
     preferred = rows.sort_values("protocol", ascending=False, kind="stable")
-    kept = preferred.drop_duplicates(["train", "test", *keys]).sort_index()
+    kept = preferred.drop_duplicates(["train", "test"]).sort_index()
     kept = kept.assign(across=kept["train"] != kept["test"])
     return kept.sort_values(["across", "train", "test"], kind="stable").drop(columns="across")

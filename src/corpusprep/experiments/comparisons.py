@@ -14,8 +14,8 @@ from corpusprep.experiments.best import (
     rank_variants,
 )
 from corpusprep.experiments.bootstrap import holm, paired_bootstrap
-from corpusprep.experiments.results import SETTINGS, Predictions, Row, as_rows
-from corpusprep.experiments.verdicts import judge
+from corpusprep.experiments.results import SETTINGS, Predictions, Row, as_rows, class_shares
+from corpusprep.experiments.verdicts import has_learnt, judge
 
 EMOTIONS = ("ekman", "plutchik")
 NO_AUX = ("aux", "soft_targets", "cluster_backbone")
@@ -48,6 +48,7 @@ QUESTIONS: dict[str, tuple[Callable[[Row, Row], bool], tuple[str, ...]]] = {
     ),
 }
 ON_EMOTION = ("emotion vs single task", "emotion vs shuffled", "emotion vs clusters")
+ON_ADAPTING = ("adaptation vs none", "emotion on top of adaptation")
 BEST = "best vs baseline"
 FEATURES = "features vs none"
 PIPELINE = "own pipeline vs the rest"
@@ -61,7 +62,7 @@ BEHIND_VERDICT += ["macro_f1_error", "macro_f1_freedom"]
 
 def compare_all(predictions: Predictions, fits: pd.DataFrame) -> pd.DataFrame:
     """Per task and question, validation's favourite is primary, and Holm corrects the rest."""
-    found, seeds_matter, same_text = [], [], []
+    found, seeds_matter, same_text, learnt = [], [], [], []
     for task, variants in rank_variants(fits).groupby(TASK):
         ranked = as_rows(variants)
         contests = [(question, [t], [c]) for question, t, c in _pairs(ranked)]
@@ -78,13 +79,15 @@ def compare_all(predictions: Predictions, fits: pd.DataFrame) -> pd.DataFrame:
                 )
                 seeds_matter.append(any(varies))
                 same_text.append(_read_alike(sides[0][0], sides[1][0]))
+                learnt.append(question not in ON_ADAPTING or _learnt_source(sides, fits, treated))
     table = pd.DataFrame(found, columns=[*COLUMNS, *BEHIND_VERDICT])
     family = ["question", *TASK]
     table["primary"] = ~table.duplicated(family)
     p_values = table.groupby([*family, "primary"])["macro_f1_p"]
     table["macro_f1_p_holm"] = p_values.transform(lambda p: holm(p.to_numpy()))
     judged = pd.DataFrame(
-        map(judge, table.itertuples(), seeds_matter, same_text), columns=["verdict", "caveat"]
+        map(judge, table.itertuples(), seeds_matter, same_text, learnt),
+        columns=["verdict", "caveat"],
     )
     return table[[*COLUMNS, "macro_f1_p_holm", *BEHIND_VERDICT]].join(judged.astype("str"))
 
@@ -92,6 +95,13 @@ def compare_all(predictions: Predictions, fits: pd.DataFrame) -> pd.DataFrame:
 def _seed_matters(predictions: pd.DataFrame, ranked: list[Row]) -> bool:
     used = set(predictions["variant"].unique())
     return any(find_model(v["model"]).seed_matters for v in ranked if v["variant"] in used)
+
+
+def _learnt_source(sides: list[list[Row]], fits: pd.DataFrame, predictions: pd.DataFrame) -> bool:
+    """If neither side has, there was nothing to carry over, and adapting was not put to a test."""
+    leader = max((side[0] for side in sides), key=lambda variant: variant["valid"])
+    rows = fits["n_valid"][fits["variant"] == leader["variant"]].mean()
+    return has_learnt(leader["valid"], rows, class_shares(predictions).shape[1])
 
 
 def _for_seeds_of(other: pd.DataFrame, seedless: pd.DataFrame) -> pd.DataFrame:
@@ -119,8 +129,7 @@ def fair_baselines(ranked: list[Row], detector: Row) -> list[Row]:
 
 
 def _detectors(ranked: list[Row]) -> list[Row]:
-    models = [find_model(variant["model"]) for variant in ranked]
-    return [v for v, m in zip(ranked, models, strict=True) if m.is_network or m.is_ridge]
+    return [variant for variant in ranked if find_model(variant["model"]).is_neural]
 
 
 def _best_of_each_kind(ranked: list[Row]) -> list[tuple[str, list[Row], list[Row]]]:

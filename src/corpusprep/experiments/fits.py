@@ -35,6 +35,7 @@ from corpusprep.experiments.documents import (
     variant_documents,
 )
 from corpusprep.experiments.variants import Sweep
+from corpusprep.features import word_vectors
 from corpusprep.features.familiarity import Familiarity
 from corpusprep.features.inputs import Inputs
 from corpusprep.features.texts import Texts
@@ -43,7 +44,7 @@ from corpusprep.support.batching import Rows
 from corpusprep.support.code import source_digest
 from corpusprep.support.devices import choose_device, has_bfloat16
 from corpusprep.support.files import write_json
-from corpusprep.support.hashing import digest
+from corpusprep.support.hashing import digest, file_digest
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +120,7 @@ def frame_digest(frame: pd.DataFrame) -> str:
 
 
 def variant_device(variant: Variant, device: str) -> str:
-    return choose_device(device) if variant.is_neural else "cpu"
+    return choose_device(device) if variant.entry.is_neural else "cpu"
 
 
 def _is_whole(path: Path) -> bool:
@@ -135,7 +136,8 @@ class _Runner:
         self, docs: pd.DataFrame, texts: Texts, folder: Path, tagger: TaggerSettings | None
     ) -> None:
         self.docs, self.texts, self.folder, self.tagger = docs, texts, folder, tagger
-        self.context = [frame_digest(docs), source_digest(__name__, without=NOT_TRAINING)]
+        code = source_digest(__name__, without=NOT_TRAINING)
+        self.context = [frame_digest(docs), code, file_digest(word_vectors.PATH)]
         self.identity = cache(hub.identity)
 
     def trials(self, sweeps: Sequence[Sweep]) -> list[Trial]:
@@ -185,7 +187,7 @@ class _Runner:
         # A model counts by its weights, so a fit is found again after its folder has moved.
         settings = replace(candidate, backbone=None, cluster_backbone=None).settings
         models = [self.identity(model) for model in candidate.pretrained]
-        mixed = bool(candidate.backbone) and has_bfloat16(self.texts.device)
+        mixed = candidate.fine_tunes and has_bfloat16(self.texts.device)
         on_cpu = bool(models) and self.texts.device == "cpu"  # where frozen layers run in int8
         code = source_digest(*candidate.code)
         place = [trial.sweep.variant.name, trial.seed, trial.fold.number]

@@ -21,7 +21,7 @@ class Job:
 
     @property
     def is_neural(self) -> bool:
-        return any(sweep.variant.is_neural for sweep in self.sweeps)
+        return any(sweep.variant.entry.is_neural for sweep in self.sweeps)
 
     @property
     def uses_cores(self) -> bool:
@@ -58,7 +58,7 @@ def group_jobs(sweeps: Sequence[Sweep]) -> dict[str, Job]:
 
 
 def _shared_name(variant: Variant) -> str:
-    network = variant.is_neural
+    network = variant.entry.is_neural
     model = short_name(variant.backbone or variant.model) if network else ""
     if variant.entry.is_ridge:  # apart, since it can use more cores than a network
         model = variant.model

@@ -7,9 +7,10 @@ SAME = 0.01  # of macro-F1: an interval within this of zero shows that there is 
 LEVEL = 0.05
 NEAR = 2 / 3  # of a detector's lead over the majority class
 FEW_SEEDS, AT_CHANCE, OTHER_INPUT = "too few seeds", "at chance", "another input"
+UNLEARNT = "source not learnt"
 
 
-def judge(row: Any, seeds_matter: bool, same_text: bool) -> tuple[str, str | None]:
+def judge(row: Any, seeds_matter: bool, same_text: bool, learnt: bool) -> tuple[str, str | None]:
     """Return `better`, `worse`, `same` or `unclear`; and what, if anything, bars a verdict.
 
     Macro-F1 rewards guessing the rare class, so a winner must also beat chance.
@@ -18,6 +19,8 @@ def judge(row: Any, seeds_matter: bool, same_text: bool) -> tuple[str, str | Non
         leader_has_skill = row.treatment_beats_chance
     else:
         leader_has_skill = row.control_beats_chance
+    if not learnt:
+        return "unclear", UNLEARNT
     if not leader_has_skill:
         return "unclear", AT_CHANCE
     if seeds_matter and row.seeds < LEAST_SEEDS:
@@ -26,6 +29,11 @@ def judge(row: Any, seeds_matter: bool, same_text: bool) -> tuple[str, str | Non
         return "unclear", OTHER_INPUT
     bounds = row.macro_f1_low, row.macro_f1_high
     return read_difference(row.macro_f1_gain, *bounds, row.macro_f1_p_holm), None
+
+
+def has_learnt(valid_macro_f1: float, valid_rows: float, classes: int) -> bool:
+    """Two standard errors above chance, of which picking the best epoch gives about one."""
+    return bool(valid_macro_f1 > 1 / classes + 1 / valid_rows**0.5)
 
 
 def read_difference(gain: float, low: float, high: float, p: float) -> str:

@@ -79,6 +79,8 @@ def load_model(settings: BackboneSettings) -> Any:
         config = pretrained.load_config(name)
         if settings.layers is not None:
             _cut(config, settings.layers, name)
+        # Dropout inside attention rules out the CPU's fused kernel. The hidden states keep theirs.
+        config.attention_probs_dropout_prob = 0.0
         model = pretrained.load_model(AutoModel, name, config=config)
         _try_out(model, settings)
     return model

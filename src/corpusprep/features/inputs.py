@@ -50,7 +50,7 @@ class Inputs:
     layer_means: NDArray[np.float16] | None = None  # (rows, layers, dim)
     terms: Any = None  # a sparse TF-IDF matrix
     texts: Sequence[str] = ()  # for a user's own pipeline
-    words: int = 0  # the size of the vocabulary, without a backbone
+    vocabulary: Sequence[str] = ()  # what `tokens` number, without a backbone
 
     @classmethod
     def joined(cls, parts: Sequence[Inputs]) -> Inputs:

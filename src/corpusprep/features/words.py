@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from corpusprep.annotation.normalize import normalize_visible
 from corpusprep.curation.splits import Fold
+from corpusprep.features import word_vectors
 from corpusprep.features.featurizer import Featurizer, learnt
 from corpusprep.features.inputs import RESERVED_WORDS, SENTENCE_END_ID, UNKNOWN_ID, Inputs
 from corpusprep.features.texts import Texts, split_words
@@ -17,6 +18,8 @@ class Words(Featurizer):
     reading: str
     limit: int
     marks_sentences: bool
+    # Across corpora. Or only a fit that adapts would know the target's words, and gain by that.
+    takes_all_pretrained: bool = False
     vocabulary: list[str] = learnt()
 
     def fit(self, texts: Texts, fold: Fold) -> None:
@@ -24,12 +27,13 @@ class Words(Featurizer):
         words, rows = self._words(texts), [*fold.train.tolist(), *fold.unlabelled.tolist()]
         counts = Counter(word for row in rows for word in words[row])
         common = [word for word, count in counts.most_common(MAX_WORDS) if count > 1]
-        self.vocabulary = list(dict.fromkeys([*RESERVED_WORDS, *common]))
+        pretrained = word_vectors.all_words() if self.takes_all_pretrained else []
+        self.vocabulary = list(dict.fromkeys([*RESERVED_WORDS, *common, *pretrained]))
 
     def transform(self, texts: Texts) -> Inputs:
         ids = {word: index for index, word in enumerate(self.vocabulary)}
         tokens = [[ids.get(word, UNKNOWN_ID) for word in text] for text in self._words(texts)]
-        return Inputs([row or [UNKNOWN_ID] for row in tokens], words=len(ids))
+        return Inputs([row or [UNKNOWN_ID] for row in tokens], vocabulary=self.vocabulary)
 
     def _words(self, texts: Texts) -> list[list[str]]:
         def split() -> list[list[str]]:

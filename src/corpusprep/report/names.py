@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from corpusprep.detectors.variant import short_name
+from corpusprep.detectors.variant import Variant, short_name
 from corpusprep.experiments.best import TASK
 from corpusprep.experiments.results import SETTINGS, Row, as_rows
 
@@ -42,7 +42,7 @@ def task_name(row: Any) -> str:
 
 def folder_name(row: Any) -> str:
     """Of a task, in `results/best` and in the exhibits' names."""
-    return "-to-".join(dict.fromkeys([row.train, row.test]))
+    return Variant(train=row.train, test=row.test).task_name
 
 
 def readable_names(variants: pd.DataFrame) -> dict[str, str]:

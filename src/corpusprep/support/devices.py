@@ -71,11 +71,13 @@ def _start_cuda(device: str) -> str | None:
 
 
 def has_bfloat16(device: str) -> bool:
-    if not device.startswith("cuda"):
-        return False
-
+    """In hardware. Emulated, it is slower than float32."""
     import torch
 
+    if device == "cpu":
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    if not device.startswith("cuda"):
+        return False
     with torch.cuda.device(device):
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
 

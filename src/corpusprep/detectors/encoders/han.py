@@ -1,11 +1,16 @@
 """Attention over each sentence's words, then over the sentences (Yang et al. 2016)."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from corpusprep.detectors.layers import Sizes
 from corpusprep.features.inputs import SENTENCE_END_ID, Batch
+from corpusprep.support.batching import budget_batches
+
+# Sequences of like length run together, or one endless sentence would pad all the others.
+GROUP_ITEMS = 4_096
 
 
 class AttentiveGru(nn.Module):
@@ -17,9 +22,16 @@ class AttentiveGru(nn.Module):
         self.score = nn.Sequential(nn.Linear(100, 100), nn.Tanh(), nn.Linear(100, 1, bias=False))
 
     def forward(self, items: Tensor, lengths: Tensor) -> Tensor:
-        mask = torch.arange(int(lengths.max()), device=items.device) < lengths[:, None]
-        padded = items.new_zeros((*mask.shape, items.shape[-1])).index_put((mask,), items)
-        packed = pack_padded_sequence(padded, lengths.cpu(), batch_first=True, enforce_sorted=False)
+        starts, groups = lengths.cumsum(dim=0) - lengths, budget_batches(lengths.cpu(), GROUP_ITEMS)
+        vectors = [self.attend(items, starts[group], lengths[group]) for group in groups]
+        return torch.cat(vectors)[np.argsort(np.concatenate(groups))]
+
+    def attend(self, items: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+        """The longest sequence comes first."""
+        steps = torch.arange(int(lengths[0]), device=items.device)
+        mask = steps < lengths[:, None]
+        padded = nn.functional.embedding((starts[:, None] + steps) * mask, items)
+        packed = pack_padded_sequence(padded, lengths.cpu(), batch_first=True)
         states = pad_packed_sequence(self.gru(packed)[0], batch_first=True)[0]
         weights = self.score(states).masked_fill(~mask[..., None], -torch.inf).softmax(dim=1)
         return torch.sum(weights * states, dim=1)

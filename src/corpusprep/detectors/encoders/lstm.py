@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from corpusprep.detectors.layers import Sizes, masked_max
+from corpusprep.detectors.layers import READOUTS, Sizes
 from corpusprep.features.inputs import Batch
 
 
@@ -12,6 +12,7 @@ class Encoder(nn.Module):
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         self.lstm = nn.LSTM(sizes.dim, self.size, batch_first=True)
+        self.readout = READOUTS[sizes.readout]
 
     def forward(self, states: Tensor, batch: Batch) -> Tensor:
-        return masked_max(self.lstm(states)[0], batch.mask)
+        return self.readout(self.lstm(states)[0], batch.mask)

@@ -47,7 +47,7 @@ class EmotionModel(nn.Module):
         device = next(self.parameters()).device
         ids, mask = pad([tokens[row] for row in rows], self.tokenizer.pad_token_id)
         inputs = (torch.as_tensor(array).to(device) for array in (ids, mask))
-        with torch.autocast(device.type, torch.bfloat16, enabled=is_faster_in_bfloat16(device)):
+        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(str(device))):
             logits, embedding = self(*inputs)
         return logits.float().cpu(), embedding.float().cpu()
 
@@ -60,12 +60,6 @@ class EmotionModel(nn.Module):
         order = np.argsort(np.concatenate(batches))
         logits, embeddings = (torch.cat(part).numpy()[order] for part in zip(*outputs, strict=True))
         return logits, embeddings
-
-
-def is_faster_in_bfloat16(device: torch.device) -> bool:
-    if device.type == "cpu":
-        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return has_bfloat16(str(device))
 
 
 def checkpoint_path(output: Path, module: str, *inputs: Path) -> Path:

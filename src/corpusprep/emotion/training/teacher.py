@@ -16,7 +16,7 @@ from corpusprep.emotion.training import loop
 from corpusprep.emotion.training.sources import HEADLINES, balanced_sample, validation_sample
 from corpusprep.support import pretrained
 from corpusprep.support.batching import Rows
-from corpusprep.support.devices import choose_device
+from corpusprep.support.devices import choose_device, has_bfloat16
 from corpusprep.support.files import atomic
 
 
@@ -93,8 +93,8 @@ def label_texts(weights: Path, texts: Path, output: Path, device: str, name: str
     """Save a teacher's logits and embedding for each text."""
     teacher = Teacher(TEACHERS[name])
     load_model(teacher, weights)
-    chosen = torch.device(choose_device(device))
-    teacher.to(chosen, torch.bfloat16 if loop.is_faster_in_bfloat16(chosen) else torch.float32)
+    chosen = choose_device(device)
+    teacher.to(chosen, torch.bfloat16 if has_bfloat16(chosen) else torch.float32)
     logits, embeddings = teacher.infer(teacher.tokenize(pd.read_parquet(texts)["text"]))
     with atomic(output) as partial:
         save_file({"logits": logits, "embeddings": embeddings.astype(np.float16)}, partial)
