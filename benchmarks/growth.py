@@ -59,12 +59,15 @@ def timings(texts, rows, folder):
     for name, command in {
         "annotate --no-emotion": ["annotate", *files, "--no-emotion"],
         "audit": ["audit", results / "corpora" / "posts.parquet"],
+        "export": ["export", results / "corpora" / "posts.parquet", "-o", folder / "export"],
+        "init": ["init", folder / "posts.csv", "-o", folder / "proposed.yaml"],
         "predict": ["predict", model, *files],
     }.items():
         yield f"Command: `{name}`", process("corpusprep", *command)[0]
     yield "Python: `annotate`", seconds(partial(corpusprep.annotate, posts, emotion=False))
     corpus = pd.read_parquet(results / "corpora" / "posts.parquet")
     yield "Python: `audit`", seconds(partial(corpusprep.audit, corpus))
+    yield "Python: `export`", seconds(partial(corpusprep.export, corpus, folder / "clean"))
     yield "Python: `evaluate`", seconds(partial(corpusprep.evaluate, corpus, model="svm", folds=2))
     yield "Python: `fit`", seconds(partial(corpusprep.fit, corpus, model="svm", features="speaker"))
     yield "Python: `predict`", seconds(partial(corpusprep.predict, model, posts))

@@ -20,6 +20,7 @@ from corpusprep.detectors.detector import fit_detector
 from corpusprep.detectors.variant import resolve
 from corpusprep.features.texts import Texts
 from corpusprep.support.bundle import MINILM
+from corpusprep.support.devices import has_bfloat16
 
 TRAINING_ROWS, VALID_ROWS, NEW_ROWS = 960, 32, 1_500
 MAX_TOKENS = 256
@@ -35,7 +36,7 @@ def our_epoch(posts, folder):
     fit_detector(Texts(posts.assign(corpus="covid"), "cpu"), variant, fold, 0)[0].save(folder)
 
 
-def their_epoch(posts, folder, sampling, model=MINILM):
+def their_epoch(posts, folder, sampling, model=MINILM, bf16=False):
     tokenizer = transformers.AutoTokenizer.from_pretrained(model)
     labels = posts["label"].factorize()[0].tolist()
     rows = [
@@ -47,6 +48,7 @@ def their_epoch(posts, folder, sampling, model=MINILM):
         num_train_epochs=1,
         per_device_train_batch_size=32,
         use_cpu=True,
+        bf16=bf16,
         disable_tqdm=True,
         save_only_model=True,
         train_sampling_strategy=sampling,
@@ -77,14 +79,16 @@ def main():
         theirs, ours = Path(name, "theirs"), Path(name, "ours")
         our_epoch(posts[: 2 * VALID_ROWS], Path(name, "warm-up"))
         their_epoch(posts[: 2 * VALID_ROWS], theirs, "random")
-        plain, grouped, fine_tuning = in_turns(
+        plain, grouped, mixed, fine_tuning = in_turns(
             partial(their_epoch, posts, theirs, "random"),
             partial(their_epoch, posts, theirs, "group_by_length"),
+            partial(their_epoch, posts, theirs, "group_by_length", bf16=has_bfloat16("cpu")),
             partial(our_epoch, posts, ours),
         )
         work = f"An epoch of MiniLM on {TRAINING_ROWS} tweets"
         print_comparison(work, "`Trainer`, dynamic padding", plain, fine_tuning)
         print_comparison(work, "The same, grouped by length", grouped, fine_tuning)
+        print_comparison(work, "Grouped, and in our precision", mixed, fine_tuning)
 
         pipeline, size = at_best_batch_size(MINILM, new[:128])
         predict = partial(corpusprep.predict, ours, pa.table({"text": new}), device="cpu")

@@ -21,6 +21,7 @@ def test_the_wheel_brings_its_workflow_and_its_tagger(tmp_path):
     subprocess.run(install, check=True)
     assert (site / "corpusprep" / "report" / "templates" / "page.html").exists()
     assert (site / "corpusprep" / "report" / "papers.csv").exists()
+    assert (site / "corpusprep" / "features" / "word_vectors.safetensors").exists()
 
     environment = os.environ | {"PYTHONPATH": str(site)}
     target = "results/corpora/articles.parquet"

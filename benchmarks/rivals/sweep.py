@@ -14,7 +14,7 @@ from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
 # As corpusprep has them for a corpus of PHEME's size.
-EMBEDDING, BATCH, RATE = 32, 128, 8e-3
+EMBEDDING, BATCH, RATE = 64, 128, 4e-3
 
 
 class Model(nn.Module):

@@ -59,6 +59,14 @@ def test_published_draws_a_quarter_anew_for_each_seed():
     assert set(first.test) != set(second.test)
 
 
+def test_a_published_source_validates_on_no_twin_of_a_training_row():
+    source = posts(200).sort_values("label", ignore_index=True)
+    docs = documents(source.assign(group=source.index % 100), posts(60, seed=1))
+    (fold,) = folds(docs, protocol="published")
+    assert len(fold.valid) == pytest.approx(22.5, abs=3)
+    assert not {*docs["group"].iloc[fold.valid]} & {*docs["group"].iloc[fold.train]}
+
+
 def test_given_splits_are_kept_and_strict_drops_their_leaks_and_junk():
     frame = posts(60).assign(split=["train"] * 40 + ["valid"] * 10 + ["test"] * 10)
     frame.loc[0, "text"] = frame["text"][55] + "!"

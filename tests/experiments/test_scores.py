@@ -94,9 +94,9 @@ def compared(runs, seeds=(0, 1, 2)):
         columns = {"experiment": "e", **resolve({"train": "a", **settings}).columns()}
         own = seeds[:1] if settings.get("model") == "svm" else seeds
         metrics += [{**columns, "valid_macro_f1": valid, "seed": s, "fold": 0} for s in own]
-        rows = predictions(slice(0, errors), own).assign(fold=0)
+        rows = predictions(slice(0, errors), own).assign(fold=0, p_fake=0.5, p_real=0.5)
         predicted.append(rows.assign(experiment="e", variant=columns["variant"]))
-    return compare_all(Predictions(pd.concat(predicted)), pd.DataFrame(metrics))
+    return compare_all(Predictions(pd.concat(predicted)), pd.DataFrame(metrics).assign(n_valid=100))
 
 
 def test_validation_and_never_the_test_score_picks_the_primary_comparison():
@@ -125,6 +125,14 @@ def test_validation_and_never_the_test_score_picks_the_primary_comparison():
 )
 def test_verdicts(errors, control_errors, seeds, expected):
     table = compared([({"aux": "ekman"}, 0.5, errors), ({}, 0.5, control_errors)], range(seeds))
+    assert table[["verdict", "caveat"]].fillna("").to_numpy().tolist() == [expected]
+
+
+@pytest.mark.parametrize(
+    ("valid", "expected"), [(0.58, ["unclear", "source not learnt"]), (0.62, ["better", ""])]
+)
+def test_adaptation_is_judged_only_on_a_network_that_has_learnt_its_source(valid, expected):
+    table = compared([({"test": "b", "adapt": True}, 0.5, 40), ({"test": "b"}, valid, 80)])
     assert table[["verdict", "caveat"]].fillna("").to_numpy().tolist() == [expected]
 
 

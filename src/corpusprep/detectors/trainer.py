@@ -31,7 +31,7 @@ WORDS_RATE = 4e-3  # without a backbone
 PATIENCE = 2  # epochs without a better validation score
 MIN_STEPS = 150  # a small corpus's epochs are too short to judge by
 WARM_UP = 0.06
-CHECKPOINT_SECONDS = 20.0
+CHECKPOINT_SECONDS = 120.0  # a fine-tuned BERT's checkpoint has 1.7 GB
 
 
 @dataclass

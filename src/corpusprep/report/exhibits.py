@@ -129,7 +129,7 @@ Exhibit = Table | Picture
 def one_panel(
     height: float, margins: tuple[float, float, float, float] = (0.6, 0.5, 0.1, 0.1)
 ) -> tuple[Figure, Any]:
-    """In inches: left, bottom, right and top. Fixed margins halve the time that a figure takes."""
+    """In inches: left, bottom, right and top. Fixed margins spare a layout pass."""
     left, bottom, right, top = margins
     figure = Figure((WIDTH, height))
     box = left / WIDTH, bottom / height, 1 - (left + right) / WIDTH, 1 - (bottom + top) / height
