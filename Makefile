@@ -37,7 +37,7 @@ bench: $(INSTALLED)
 	done
 
 # These two install nothing and need neither network nor data: any Python with torch,
-# transformers, scikit-learn, pyarrow and pytest will do.
+# transformers, scikit-learn, pandas, pyarrow and pytest will do.
 test-gpu:
 	PYTHONPATH=src $(PYTHON) -m pytest tests/gpu
 

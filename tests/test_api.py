@@ -99,6 +99,8 @@ def test_saving_replaces_a_detector_and_nothing_else(tmp_path):
 def test_fit_trains_one_detector():
     with pytest.raises(api.InputError, match="make 2 variants"):
         api.fit(posts(), model=["svm", "cnn"])
+    with pytest.raises(api.InputError, match="`readout` is for a network"):
+        api.fit(posts(), readout="mean")
     with pytest.raises(api.InputError, match="needs two labels"):
         api.fit(posts().assign(label="fake"))
 

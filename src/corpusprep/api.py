@@ -34,15 +34,9 @@ Corpus: TypeAlias = Location | pd.DataFrame | pa.Table
 Columns = str | Sequence[str]
 Annotator = str | Callable[[pa.Table], pa.Table]
 
-NETWORK_SETTINGS = (
-    "aux",
-    "trainable",
-    "epochs",
-    "learning_rate",
-    "batch_size",
-    "branches",
-    "blend",
-)
+NETWORK_SETTINGS = ["aux", "aux_weight", "soft_targets", "adversary_weight", "self_training"]
+NETWORK_SETTINGS += ["trainable", "epochs", "learning_rate", "batch_size", "dropout", "blend"]
+NETWORK_SETTINGS += ["branches", "routing", "readout"]
 
 
 @overload
@@ -66,8 +60,8 @@ def annotate(
     """Annotate a corpus, row for row. An Arrow table gives one; a path or a frame gives a frame.
 
     `columns` are a corpus's keys in the config: label, id, speaker, date, group, split, domain,
-    labels, day_first and, for a path, format, encoding, columns and records. `tagger` is a Hugging
-    Face classifier's name or folder, or its settings.
+    labels, day_first, stories and, for a path, format, encoding, columns and records. `tagger` is
+    a Hugging Face classifier's name or folder, or its settings.
     `annotators` are functions, or their names as FILE.py:FUNCTION.
     """
     from corpusprep.annotation.local import annotate_records

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import posts
+from synthetic import WORDS
 
 import corpusprep
 
@@ -134,3 +135,16 @@ def test_declared_categories_are_no_numbers(corpus):
     assert evaluate(corpus.assign(code=codes), features="code").metrics["accuracy"].item() == 1
     with pytest.raises(corpusprep.InputError, match="comes twice"):
         evaluate(corpus.assign(code=corpus["posted"].astype(str)), features="code")
+
+
+def test_our_columns_serve_as_features_in_a_corpus_of_two_languages():
+    english = "The council met on Monday and approved a good plan for the new library in {}."
+    spanish = "El ayuntamiento se reunió el lunes y aprobó el plan para la biblioteca en {}."
+    texts = [(spanish if row % 2 else english).format(WORDS[row]) for row in range(60)]
+    frame = pd.DataFrame({"text": texts, "label": ["real", "fake"] * 30})
+    corpus = corpusprep.annotate(frame, emotion=False)
+    assert corpus["polarity"].isna().mean() == 0.5
+    detector = corpusprep.fit(corpus, model="logreg", features=["text_language", "polarity"])
+    assert list(corpusprep.predict(detector, frame[["text"]])["predicted"]) == list(frame["label"])
+    with pytest.raises(corpusprep.InputError, match="another name"):
+        corpusprep.fit(corpus.assign(text_language="x"), model="logreg", features="text_language")

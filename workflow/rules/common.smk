@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from corpusprep.annotation.work import Shard
 from corpusprep.corpora.source import NAMED_FORMATS
+from corpusprep.features import word_vectors
 from corpusprep.support.bundle import MINILM_REVISION, PACKAGE, TAGGER_WEIGHTS
 from corpusprep.support.code import source_digest
 from corpusprep.support.hashing import file_digest, file_digests

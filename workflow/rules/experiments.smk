@@ -6,7 +6,12 @@ FITS = WORK / "experiments" / "{experiment}"
 def job_identity(job):
     """The weights and the code that its variants name, and no import leads to."""
     code = {name for sweep in job.sweeps for name in sweep.variant.code}
-    return [source_digest(*sorted(code)), *(model_identity(plan, model) for model in job.pretrained)]
+    models = [model_identity(plan, model) for model in job.pretrained]
+    return [source_digest(*sorted(code)), file_digest(word_vectors.PATH), *models]
+
+
+def fit_cache(wildcards):
+    return WORK / "experiments" / wildcards.experiment / "fits"
 
 
 for kind in ("baselines", "detectors"):
@@ -42,7 +47,7 @@ for kind in ("baselines", "detectors"):
             files=files(
                 "output",
                 corpora=lambda w, job=job: {name: plan.works[name] for name in job(w).corpora},
-                folder=lambda w: WORK / "experiments" / w.experiment / "fits",
+                folder=fit_cache,
                 frozen=WORK / "frozen",
                 tagger=lambda w, job=job: TAGGER if job(w).reads_emotions else None,
                 device=plan.config.device,
@@ -78,7 +83,7 @@ rule collect:
             "folds",
             "models",
             "fits",
-            folder=lambda w: WORK / "experiments" / w.experiment / "fits",
+            folder=fit_cache,
         ),
     shell:
         STEP

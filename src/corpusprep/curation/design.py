@@ -57,18 +57,14 @@ class CorpusSummary:
         for label, split in set(zip(labels, own_splits, strict=True)):
             if isinstance(label, str):
                 by_split.setdefault(split if isinstance(split, str) else "", set()).add(label)
-        rows = [g for label, g in zip(labels, groups, strict=True) if isinstance(label, str)]
-        named = [group for group in rows if isinstance(group, str)]
-        pairs = {
-            (g, label)
-            for label, g in zip(labels, groups, strict=True)
-            if isinstance(g, str) and isinstance(label, str)
-        }
+        rows = [pair for pair in zip(groups, labels, strict=True) if isinstance(pair[1], str)]
+        named = [(group, label) for group, label in rows if isinstance(group, str)]
+        pairs = set(named)
         label_counts, several = Counter(g for g, _ in pairs), len({label for _, label in pairs}) > 1
         return cls(
             rows=len(rows),
             own_splits=any(isinstance(split, str) for split in own_splits),
-            groups=len(set(named)) if len(named) >= (1 - UNGROUPED_SHARE) * len(rows) else 0,
+            groups=len(label_counts) if len(named) >= (1 - UNGROUPED_SHARE) * len(rows) else 0,
             pure_groups=sum(count == 1 for count in label_counts.values()) if several else 0,
             labels_by_split=by_split,
         )

@@ -63,14 +63,12 @@ class _Scorer:
         self.labels, self.one_hot = labels, np.eye(labels.max() + 1)[labels]
         self.tests = [folds == fold for fold in np.unique(folds)]
 
-    def numbers(self, values: Any, leaves: int = 6) -> float:
-        """A small decision tree on one or more numbers per row."""
+    def numbers(self, values: Any) -> float:
+        """A small decision tree on one number per row."""
         from sklearn.tree import DecisionTreeClassifier  # a corpus without labels needs none
 
-        values = np.nan_to_num(
-            np.asarray(values, float).reshape(len(self.labels), -1), nan=-1
-        ).clip(-1e30, 1e30)
-        tree = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0)
+        values = np.nan_to_num(np.asarray(values, float).reshape(-1, 1), nan=-1).clip(-1e30, 1e30)
+        tree = DecisionTreeClassifier(max_leaf_nodes=6, random_state=0)
         hits = [
             tree.fit(values[~t], self.labels[~t]).predict(values[t]) == self.labels[t]
             for t in self.tests

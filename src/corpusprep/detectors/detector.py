@@ -15,7 +15,7 @@ from corpusprep.detectors import estimators
 from corpusprep.detectors.auxiliary import auxiliary_targets
 from corpusprep.detectors.calibration import fit_temperature, tempered
 from corpusprep.detectors.pipelines import PipelineEstimator
-from corpusprep.detectors.registry import BASELINE_WORDS
+from corpusprep.detectors.registry import BASELINE_WORDS, SAVED_NAMES
 from corpusprep.detectors.ridge import RidgeEstimator
 from corpusprep.detectors.sizing import settle
 from corpusprep.detectors.variant import Variant
@@ -30,6 +30,7 @@ from corpusprep.features.terms import Terms
 from corpusprep.features.texts import Texts
 from corpusprep.features.words import Words
 from corpusprep.support.batching import Rows
+from corpusprep.support.files import check_replaceable
 
 
 def _words(variant: Variant, marks_sentences: bool) -> Words:
@@ -86,7 +87,7 @@ class Detector:
         from corpusprep.detectors import saved  # which imports this module
 
         path = Path(folder).expanduser().resolve()
-        saved.check_replaceable(path)
+        check_replaceable(path, "detector.json", SAVED_NAMES)
         saved.save(self, path)
 
     def transform(self, texts: Texts) -> Inputs:

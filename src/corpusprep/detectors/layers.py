@@ -71,8 +71,7 @@ class Mean(nn.Module):
             self.shared.extend([nn.Linear(sizes.dim, sizes.shared), nn.GELU()])
 
     def forward(self, states: Tensor, batch: Batch) -> Tensor:
-        mean = states.sum(dim=1) / batch.mask.sum(dim=1, keepdim=True)
-        return self.shared(self.dropout(self.norm(mean)))
+        return self.shared(self.dropout(self.norm(masked_mean(states, batch.mask))))
 
 
 class Mlp(nn.Module):

@@ -13,7 +13,7 @@ from corpusprep.support.bundle import ROBERTA
 MEAN, MLP, DCNN = (f"corpusprep.detectors.layers:{name}" for name in ("Mean", "Mlp", "Dcnn"))
 CAPSULES = "corpusprep.detectors.encoders.capsnet:Encoder"
 INDIRECT = ("statistics", "speakers")  # the featurizers that MLP reads
-BASELINE_WORDS = 1_000  # what a baseline reads of a text, whatever `max_tokens` is
+BASELINE_WORDS = 1_000  # what a baseline reads of a text, and by default a network on words
 # All that any of them leaves in a detector's folder.
 SAVED_NAMES = {"detector.json", "backbone", "tagger", "model.skops"}
 SAVED_NAMES |= {"model.safetensors", "baseline.safetensors"}

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 
 from corpusprep.detectors import format3
 from corpusprep.detectors.detector import Detector
-from corpusprep.detectors.registry import MODELS, SAVED_NAMES
+from corpusprep.detectors.registry import MODELS
 from corpusprep.detectors.variant import SETTINGS, Variant
 from corpusprep.emotion.assemble import MANIFEST
 from corpusprep.emotion.settings import TaggerSettings
@@ -67,15 +67,6 @@ def save(detector: Detector, path: Path) -> None:
             files=files,
         )
         write_json(asdict(description), folder / "detector.json")
-
-
-def check_replaceable(path: Path) -> None:
-    """Saving replaces a folder whole, so it may hold nothing but an earlier detector."""
-    names = {entry.name for entry in path.iterdir()} if path.is_dir() else set()
-    if path.is_file() or (names and ("detector.json" not in names or names - SAVED_NAMES)):
-        raise InputError(
-            f"{path} holds something of yours, which would be lost. Name a new folder."
-        )
 
 
 def _keep_model(model: str, copy: Path) -> str | None:

@@ -81,8 +81,15 @@ def _check_unedited(corpus: pd.DataFrame, variant: Variant) -> None:
             ours = load_function(step.function)(texts)
             for name in set(variant.features) & set(ours.column_names):
                 # An earlier release may have read a few texts otherwise.
-                if np.isclose(sample[name].astype(float), ours[name]).mean() < 0.9:
+                if _share_equal(sample[name], ours[name].to_pandas()) < 0.9:
                     raise InputError(
                         f"The corpus's `{name}` is not the one that `predict` would work out. "
                         "Give your column another name."
                     )
+
+
+def _share_equal(given: pd.Series, ours: pd.Series) -> float:
+    if pd.api.types.is_numeric_dtype(ours):
+        numbers = pd.to_numeric(given, errors="coerce").astype(float)
+        return float(np.isclose(numbers, ours, equal_nan=True).mean())
+    return float((given.fillna("").to_numpy() == ours.fillna("").to_numpy()).mean())

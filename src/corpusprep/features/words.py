@@ -23,7 +23,7 @@ class Words(Featurizer):
     vocabulary: list[str] = learnt()
 
     def fit(self, texts: Texts, fold: Fold) -> None:
-        """Words seen once are left out, so that the unknown word gets trained too."""
+        """A word does not enter by being seen once, so that the unknown word gets trained too."""
         words, rows = self._words(texts), [*fold.train.tolist(), *fold.unlabelled.tolist()]
         counts = Counter(word for row in rows for word in words[row])
         common = [word for word, count in counts.most_common(MAX_WORDS) if count > 1]

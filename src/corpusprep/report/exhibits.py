@@ -126,9 +126,7 @@ class Picture:
 Exhibit = Table | Picture
 
 
-def one_panel(
-    height: float, margins: tuple[float, float, float, float] = (0.6, 0.5, 0.1, 0.1)
-) -> tuple[Figure, Any]:
+def one_panel(height: float, margins: tuple[float, float, float, float]) -> tuple[Figure, Any]:
     """In inches: left, bottom, right and top. Fixed margins spare a layout pass."""
     left, bottom, right, top = margins
     figure = Figure((WIDTH, height))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from corpusprep.experiments.best import TASK
+from corpusprep.experiments.best import KEYS, TASK
 from corpusprep.report.exhibits import Picture, add_legend, with_legend
 from corpusprep.report.names import folder_name, task_name
 from corpusprep.report.results import Outcomes
@@ -13,7 +13,7 @@ SWEPT_SETTINGS = {"aux_weight": "Auxiliary weight (alpha)", "routing": "Routing 
 def sweep_curves(outcomes: Outcomes) -> Iterator[Picture]:
     fits = outcomes.fits
     for key, label in SWEPT_SETTINGS.items():
-        swept = fits[fits.groupby(["experiment", "variant"])[key].transform("nunique") > 1]
+        swept = fits[fits.groupby(KEYS)[key].transform("nunique") > 1]
         for _, rows in swept.groupby([*TASK, "model"]):
             first = rows.iloc[0]
             means = rows.pivot_table("valid_macro_f1", key, "variant")

@@ -79,7 +79,7 @@ corpora:
 
 
 def write_starter(
-    table: Path | None, output: Path, columns: tuple[str, ...] = (), records: str | None = None
+    table: Path | None, output: Path, columns: tuple[str, ...], records: str | None
 ) -> None:
     if output.exists():
         raise InputError(f"{output} exists already. Name a new file with -o.")

@@ -1,8 +1,6 @@
 """What a finished run wrote, and where."""
 
-import csv
 from pathlib import Path
-from statistics import fmean
 
 from corpusprep.config import Config
 
@@ -69,18 +67,14 @@ def _best(results: Path) -> list[str]:
 
 
 def _scores(metrics: Path) -> list[str]:
-    variants: dict[str, list[dict[str, str]]] = {}
-    with metrics.open(encoding="utf-8", newline="") as stream:
-        for row in csv.DictReader(stream):
-            variants.setdefault(row["variant"], []).append(row)
-    if len(variants) > SHOWN_VARIANTS:
+    from corpusprep.experiments.results import read_scores
+
+    variants = read_scores(metrics).groupby("variant", sort=False)
+    means = variants[["accuracy", "macro_f1", "majority_accuracy"]].mean()
+    if len(means) > SHOWN_VARIANTS:
         return []
-    width = max(map(len, variants))
+    width = max(map(len, means.index))
     lines = [f"{'Test scores, mean over seeds':<{width}}  accuracy  macro-F1  majority"]
-    for name, rows in variants.items():
-        means = (
-            fmean(float(row[key]) for row in rows)
-            for key in ("accuracy", "macro_f1", "majority_accuracy")
-        )
-        lines.append(f"{name:<{width}}" + "".join(f"{mean:10.3f}" for mean in means))
+    for name, *scores in means.itertuples():
+        lines.append(f"{name:<{width}}" + "".join(f"{score:10.3f}" for score in scores))
     return [*lines, ""]

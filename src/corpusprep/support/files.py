@@ -42,6 +42,15 @@ def remove_partials(path: Path) -> None:
             remove(partial)
 
 
+def check_replaceable(folder: Path, marker: str, ours: set[str]) -> None:
+    """It will be replaced whole, so it may hold only an earlier output, known by its `marker`."""
+    names = {entry.name for entry in folder.iterdir()} if folder.is_dir() else set()
+    if folder.is_file() or (names and (marker not in names or names - ours)):
+        raise InputError(
+            f"{folder} holds something of yours, which would be lost. Name a new folder."
+        )
+
+
 def protect_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse to write a file that is an input under any name, or a folder that holds one."""
     existing = {_inode(output): output for output in outputs if output.exists()}

@@ -25,9 +25,9 @@ def text_keys(texts: Sequence[str]) -> Keys:
     return np.fromiter(map(hash64, texts), np.uint64, len(texts))
 
 
-def unit_hash(text: str, seed: int = 0) -> float:
+def unit_hash(text: str) -> float:
     """Place a text in [0, 1), uniformly, whatever other texts there are."""
-    return hash64(f"{seed}:{text}") / 2**64
+    return hash64(f"0:{text}") / 2**64
 
 
 def digest(value: object) -> str:

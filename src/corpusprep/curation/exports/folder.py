@@ -29,7 +29,7 @@ from corpusprep.curation.exports.card import Contents, write_card
 from corpusprep.curation.exports.masking import Pseudonyms, mask_texts
 from corpusprep.curation.exports.selection import REASONS, Reader, select_rows
 from corpusprep.support.errors import InputError, list_choices
-from corpusprep.support.files import atomic, protect_inputs, remove_partials
+from corpusprep.support.files import atomic, check_replaceable, protect_inputs, remove_partials
 
 FORMATS = [extension.removeprefix(".") for extension in EXTENSIONS]
 OUR_FILES = {"README.md", "removed.csv", *(f"{s}.{to}" for s in SPLITS for to in FORMATS)}
@@ -50,7 +50,7 @@ def export_corpus(
         raise InputError(f"Cannot export to {to!r}. {list_choices(to, FORMATS)}")
     output = output.resolve()
     protect_inputs([output], [corpus] if isinstance(corpus, Path) else [])
-    check_replaceable(output)
+    check_replaceable(output, "removed.csv", OUR_FILES)
     remove_partials(output)
 
     provenance = given.written_provenance(corpus)
@@ -82,14 +82,6 @@ def write_export(corpus: Path, audit: Path, output: Path) -> None:
     export_corpus(corpus, output, audit=json.loads(audit.read_text("utf-8")))
 
 
-def check_replaceable(output: Path) -> None:
-    names = {path.name for path in output.iterdir()} if output.is_dir() else set()
-    if output.is_file() or (names and ("removed.csv" not in names or names - OUR_FILES)):
-        raise InputError(
-            f"{output} holds something of yours, which would be lost. Name a new folder."
-        )
-
-
 @dataclass(frozen=True)
 class _OpenCorpus:
     read: Reader
@@ -108,11 +100,8 @@ def _open(corpus: given.Annotated, provenance: dict) -> _OpenCorpus:
     original = given.as_frame(corpus)
     frame = given.curated(original, provenance, stories_without_labels=True)
     # A user's annotators' columns are known only by their place, before `duplicate_of`.
-    before = (
-        list(original.columns)[: list(original.columns).index("duplicate_of")]
-        if "duplicate_of" in original
-        else []
-    )
+    names = list(original.columns)
+    before = names[: names.index("duplicate_of")] if "duplicate_of" in names else []
     ours = [name for name in frame if name in (*ROLES, "text", *before) or steps_giving([name])]
 
     def read_frame(columns: Sequence[str]) -> Iterator[pa.Table]:
