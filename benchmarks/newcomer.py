@@ -13,6 +13,7 @@ import yaml
 
 import corpusprep
 from benchmarks import samples
+from benchmarks.recorded import figure
 from benchmarks.timing import print_header, print_row, process
 from corpusprep.annotation.markup import visible
 from corpusprep.detectors import saved
@@ -68,7 +69,7 @@ def summary(results):
     scores = [auto["macro_f1"], svm["macro_f1"], auto["calibration_error"]]
     verdict = ", ".join(emotion[["verdict", "caveat"]].dropna())
     return [
-        *(f"{score:.3f}".removeprefix("0") for score in scores),
+        *map(figure, scores),
         f"{gain:+.1f} ({low:+.1f} to {high:+.1f}), {verdict}",
     ]
 

@@ -4,30 +4,35 @@ import re
 
 import pandas as pd
 
+from benchmarks import replication
+from benchmarks.recorded import FOLDER, counted, figure, recorded
 from corpusprep.emotion.training.card import markdown
 from corpusprep.report.answers import difference, verdict
 from corpusprep.report.names import task_name
-from corpusprep.support.bundle import ROOT
 
-FOLDER, PAGE = ROOT / "docs" / "results", ROOT / "docs" / "results.md"
+PAGE = FOLDER.with_suffix(".md")
 PROTOCOLS = ("published", "strict")
 
 
 def with_tables(page):
     """Fill each pair of comments, <!-- NAME --> and <!-- end -->."""
     tasks = pd.read_csv(FOLDER / "targets.csv", dtype=str)
-    best, scores = (
-        pd.read_csv(FOLDER / f"{name}.csv").query("preset == 'best'") for name in ("best", "scores")
-    )
+    best, scores = recorded("best", "best"), recorded("scores", "best")
     tables = {
-        "headline": [headline(task, best) for task in tasks.itertuples(index=False)],
-        "baselines": list(within_corpora(scores)),
-        "transfer": list(across_corpora(scores)),
-        "questions": list(questions(pd.read_csv(FOLDER / "pooled.csv"))),
+        "answers": replication.answers(),
+        "fine_tuned": replication.fine_tuned(),
+        "capsules": replication.capsules(),
+        "adversary": replication.adversary(),
+        "networks": replication.small_networks(),
+        "headline": (headline(task, best) for task in tasks.itertuples(index=False)),
+        "baselines": within_corpora(scores),
+        "transfer": across_corpora(scores),
+        "standard": questions(recorded("pooled", "standard")),
+        "best": questions(recorded("pooled", "best")),
     }
     return re.sub(
         r"(?s)(<!-- (\w+) -->\n).*?(<!-- end -->)",
-        lambda found: f"{found[1]}{markdown(tables[found[2]])}\n{found[3]}",
+        lambda found: f"{found[1]}{markdown(list(tables[found[2]]))}\n{found[3]}",
         page,
     )
 
@@ -66,15 +71,12 @@ def across_corpora(scores):
 
 
 def questions(pooled):
-    for row in pooled.itertuples():
-        yield {
-            "Question": row.question,
-            "Preset": f"`{row.preset}`",
-            "Protocol": f"`{row.protocol}`",
-            "Tasks": str(row.tasks),
-            "Gain in macro-F1": difference(row),
-            "Verdict": verdict(row),
+    for question, rows in pooled.groupby("question", sort=False):
+        cells = {
+            f"`{row.protocol}`": f"{difference(row)}, {verdict(row)}; {counted(row)}"
+            for row in rows.itertuples()
         }
+        yield {"Question": question, **{f"`{p}`": "" for p in PROTOCOLS}, **cells}
 
 
 def with_interval(row, measure):
@@ -82,7 +84,3 @@ def with_interval(row, measure):
         return figure(row[measure])
     low, high = (figure(row[f"{measure}_{end}"]) for end in ("low", "high"))
     return f"{figure(row[measure])} ({low}–{high})"
-
-
-def figure(value):
-    return f"{value:.3f}".removeprefix("0")
