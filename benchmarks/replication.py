@@ -124,7 +124,7 @@ def draw_gains():
     picture = Figure((7.5, 0.24 * sum(heights) + 1.6), layout="constrained")
     panels = picture.subplots(len(claimed), sharex=True, height_ratios=heights)
     for ax, (claim, rows) in zip(panels, claimed.items(), strict=True):
-        rows, places = rows.sort_values(["train", "test", "aux"]), range(len(rows))
+        rows, places = rows.sort_values(["train", "test", "model", "aux"]), range(len(rows))
         ax.axvline(0, color="black", linewidth=0.7)
         ax.hlines(places, 100 * rows["accuracy_low"], 100 * rows["accuracy_high"], color=BLUE)
         (ours,) = ax.plot(100 * rows["accuracy_gain"], places, "o", color=BLUE)

@@ -18,3 +18,8 @@ def test_the_readmes_scores_are_the_pages():
     for task, paper, published, strict in rows:
         cells = rf"\| {task} \| {paper} \|[^|]+\| {published}[^|]+\| {strict}"
         assert re.search(cells, page), task
+
+
+def test_the_readmes_gain_from_emotion_is_the_pages():
+    (gain,) = re.findall(r"\S+ points \(.+?\)", (ROOT / "README.md").read_text("utf-8"))
+    assert re.search(rf"\| Emotion helps BERT \|.*{re.escape(gain)}", PAGE.read_text("utf-8"))

@@ -45,7 +45,8 @@ def fit(posts, ids, kind, emotion, alpha, epochs):
     train, valid = (torch.tensor((posts["split"] == s).tolist()) for s in ("train", "valid"))
     batches = DataLoader(TensorDataset(ids[train], labels[train], emotions[train]), BATCH, True)
     model = Model(kind, int(ids.max()) + 1, int(emotions.max()) + 1)
-    optimizer, cost, best = torch.optim.Adam(model.parameters(), RATE), nn.CrossEntropyLoss(), 0
+    cost = nn.CrossEntropyLoss(ignore_index=-1)  # a text in another language has no emotion
+    optimizer, best = torch.optim.Adam(model.parameters(), RATE), 0
     for _ in range(epochs):
         model.train()
         for batch, label, feeling in batches:
