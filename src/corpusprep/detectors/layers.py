@@ -21,7 +21,7 @@ class Sizes:
     routing: int
     dropout: float
     shared: int
-    readout: str  # of READOUTS
+    readout: str  # of READOUTS, for an encoder that has the choice
 
 
 def masked_max(states: Tensor, mask: Tensor) -> Tensor:
@@ -86,5 +86,5 @@ class Mlp(nn.Module):
             first, nn.ReLU(), nn.Linear(64, 32), nn.ReLU(), nn.Linear(32, 32)
         )
 
-    def forward(self, states: Tensor, batch: Batch) -> Tensor:
+    def forward(self, states: Tensor | None, batch: Batch) -> Tensor:
         return self.layers(batch.features)

@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from corpusprep.detectors.layers import Sizes
+from corpusprep.detectors.registry import MLP
 from corpusprep.detectors.variant import Variant
 from corpusprep.features import word_vectors
 from corpusprep.features.inputs import Batch, Inputs
@@ -79,7 +80,7 @@ class Network(nn.Module):
             routing=variant.routing or 1,
             dropout=variant.dropout or 0.0,
             shared=shape.shared if variant.backbone_settings.pooling else 0,
-            readout=variant.readout or "max",
+            readout=variant.readout or "",
         )
         encoders = [load_function(name)(sizes) for name in variant.encoders]
         self.encoders = nn.ModuleList(encoders)
@@ -93,7 +94,8 @@ class Network(nn.Module):
         return str(next(self.heads.parameters()).device)
 
     def forward(self, batch: Batch) -> Tensor:
-        states = self.embedder(batch) * batch.mask[..., None]
+        reads_text = self.variant.encoders != (MLP,)
+        states = self.embedder(batch) * batch.mask[..., None] if reads_text else None
         vectors = torch.cat([encoder(states, batch) for encoder in self.encoders], dim=1)
         # X-CapsNet's two branches go through a leaky ReLU as they are joined.
         joined = self.variant.entry.x_capsnet and len(self.encoders) > 1
