@@ -63,7 +63,7 @@ def answers():
             "Our pooled gain in macro-F1": difference(pooled),
             "Comparisons": counted(pooled),
             "Would have shown": f"{100 * pooled.macro_f1_detectable:.1f}",
-            "Verdict": verdict(pooled).partition(" (could")[0],
+            "Verdict": verdict(pooled) if pd.notna(pooled.caveat) else pooled.verdict,
         }
 
 

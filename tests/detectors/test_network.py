@@ -69,6 +69,15 @@ def test_padding_and_neighbours_change_no_prediction(tiny_model, model, kind):
     np.testing.assert_allclose(alone, together, atol=1e-6)
 
 
+def test_a_network_of_features_alone_does_not_run_its_backbone(tiny_model):
+    settings = {"model": "mlp_capsnet", "backbone": tiny_model(), "branches": "no_capsules"}
+    detector, runs = Network(resolve(settings), Shape(2, 0, 3, 0)), []
+    detector.embedder.register_forward_hook(lambda *_: runs.append(True))
+    shares = detector.probabilities(Inputs([[5], [5]], np.eye(2, 3, dtype="f")), np.arange(2))
+    assert not runs
+    assert shares[0, 0] != shares[1, 0]
+
+
 def test_dropout_hides_the_text_in_training_and_spares_the_features(tiny_model):
     settings = {"model": "mlp_transformer", "backbone": tiny_model(), "trainable": "none"}
     detector = Network(resolve({**settings, "dropout": 0.6}), Shape(2, 0, 3, 0, shared=0))

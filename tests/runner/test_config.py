@@ -135,7 +135,9 @@ def test_the_presets_are_valid(name):
     sweeps = [sweep for experiment in config.experiments.values() for sweep in experiment.sweeps()]
     used = {corpus for sweep in sweeps for corpus in sweep.variant.design.corpora}
     assert used == set(config.corpora)
+    trained_on = {corpus for sweep in sweeps for corpus in sweep.variant.design.sources}
     assert len(used) == 7
+    assert used - trained_on == ({"gossipcop"} if name == "replication" else set())
 
 
 def test_init_proposes_the_columns_and_its_config_runs(tmp_path, capsys):

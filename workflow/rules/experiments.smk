@@ -7,7 +7,9 @@ def job_identity(job):
     """The weights and the code that its variants name, and no import leads to."""
     code = {name for sweep in job.sweeps for name in sweep.variant.code}
     models = [model_identity(plan, model) for model in job.pretrained]
-    return [source_digest(*sorted(code)), file_digest(word_vectors.PATH), *models]
+    if any(sweep.variant.entry.has_word_vectors for sweep in job.sweeps):
+        models.append(file_digest(word_vectors.PATH))
+    return [source_digest(*sorted(code)), *models]
 
 
 def fit_cache(wildcards):

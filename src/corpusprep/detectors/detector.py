@@ -125,7 +125,7 @@ def fit_detector(
     for name, featurizer in detector.featurizers.items():
         detector.featurizers[name], part = _fit_once(name, featurizer, texts, fold)
         parts.append(part)
-    holds_out_units = detector.estimator.calibrates_itself and variant.protocol == "strict"
+    holds_out_units = variant.entry.is_ridge and variant.protocol == "strict"
     data = estimators.TrainingData(
         inputs=Inputs.joined(parts),
         classes=detector.classes,

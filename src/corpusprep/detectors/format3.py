@@ -31,7 +31,7 @@ def upgrade(values: dict[str, Any]) -> dict[str, Any]:
     }
     absent: dict[str, Any] = {"shape": None, "pinned_backbone": None, "files": {}}
     absent |= {"temperature": 1.0, "familiarity": None, "held_out": None}
-    readout = "max" if "lstm" in recipe["variant"]["model"] else None
+    readout = "max" if recipe["variant"]["model"] in ("lstm", "cnn_lstm") else None
     variant = recipe["variant"] | {"features": [], "int8": None, "readout": readout}
     moved = {"variant": variant, "classes": recipe["classes"], "featurizers": featurizers}
     if values.get("shape"):

@@ -51,6 +51,10 @@ class Model:
         return self.is_network or self.is_ridge
 
     @property
+    def has_word_vectors(self) -> bool:
+        return self.is_network and "states" not in self.featurizers
+
+    @property
     def is_baseline(self) -> bool:
         return self.estimator == "baseline"
 

@@ -58,11 +58,12 @@ MEASURES = [
 COLUMNS = ["question", *TASK, "treatment", "control", "primary", "seeds", "n_test", *MEASURES]
 BEHIND_VERDICT = ["treatment_beats_chance", "control_beats_chance", "macro_f1_detectable"]
 BEHIND_VERDICT += ["macro_f1_error", "macro_f1_freedom"]
+FOR_JUDGING = ["seeds_matter", "same_text", "learnt"]
 
 
 def compare_all(predictions: Predictions, fits: pd.DataFrame) -> pd.DataFrame:
     """Per task and question, validation's favourite is primary, and Holm corrects the rest."""
-    found, seeds_matter, same_text, learnt = [], [], [], []
+    found = []
     for task, variants in rank_variants(fits).groupby(TASK):
         ranked = as_rows(variants)
         contests = [(question, [t], [c]) for question, t, c in _pairs(ranked)]
@@ -74,21 +75,17 @@ def compare_all(predictions: Predictions, fits: pd.DataFrame) -> pd.DataFrame:
                 control = control if varies[1] else _for_seeds_of(treated, control)
             if result := paired_bootstrap(treated, control):
                 names = {"treatment": sides[0][0]["variant"], "control": sides[1][0]["variant"]}
-                found.append(
-                    {"question": question, **dict(zip(TASK, task, strict=True)), **names, **result}
-                )
-                seeds_matter.append(any(varies))
-                same_text.append(_read_alike(sides[0][0], sides[1][0]))
-                learnt.append(question not in ON_ADAPTING or _learnt_source(sides, fits, treated))
-    table = pd.DataFrame(found, columns=[*COLUMNS, *BEHIND_VERDICT])
+                row = {"question": question, **dict(zip(TASK, task, strict=True)), **names}
+                row["seeds_matter"] = any(varies)
+                row["same_text"] = _read_alike(sides[0][0], sides[1][0])
+                row["learnt"] = question not in ON_ADAPTING or _learnt_source(sides, fits, treated)
+                found.append(row | result)
+    table = pd.DataFrame(found, columns=[*COLUMNS, *BEHIND_VERDICT, *FOR_JUDGING])
     family = ["question", *TASK]
     table["primary"] = ~table.duplicated(family)
     p_values = table.groupby([*family, "primary"])["macro_f1_p"]
     table["macro_f1_p_holm"] = p_values.transform(lambda p: holm(p.to_numpy()))
-    judged = pd.DataFrame(
-        map(judge, table.itertuples(), seeds_matter, same_text, learnt),
-        columns=["verdict", "caveat"],
-    )
+    judged = pd.DataFrame(map(judge, table.itertuples()), columns=["verdict", "caveat"])
     return table[[*COLUMNS, "macro_f1_p_holm", *BEHIND_VERDICT]].join(judged.astype("str"))
 
 

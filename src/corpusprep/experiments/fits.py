@@ -136,8 +136,7 @@ class _Runner:
         self, docs: pd.DataFrame, texts: Texts, folder: Path, tagger: TaggerSettings | None
     ) -> None:
         self.docs, self.texts, self.folder, self.tagger = docs, texts, folder, tagger
-        code = source_digest(__name__, without=NOT_TRAINING)
-        self.context = [frame_digest(docs), code, file_digest(word_vectors.PATH)]
+        self.context = [frame_digest(docs), source_digest(__name__, without=NOT_TRAINING)]
         self.identity = cache(hub.identity)
 
     def trials(self, sweeps: Sequence[Sweep]) -> list[Trial]:
@@ -189,9 +188,10 @@ class _Runner:
         models = [self.identity(model) for model in candidate.pretrained]
         mixed = candidate.fine_tunes and has_bfloat16(self.texts.device)
         on_cpu = bool(models) and self.texts.device == "cpu"  # where frozen layers run in int8
+        vectors = candidate.entry.has_word_vectors and file_digest(word_vectors.PATH)
         code = source_digest(*candidate.code)
         place = [trial.sweep.variant.name, trial.seed, trial.fold.number]
-        key = digest([self.context, code, settings, models, mixed, on_cpu, place])
+        key = digest([self.context, code, settings, models, vectors, mixed, on_cpu, place])
         return self.folder / f"{key}.parquet"
 
     def fit(self, trial: Trial, candidate: Variant, keep_model: bool) -> None:

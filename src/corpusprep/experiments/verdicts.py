@@ -10,7 +10,7 @@ FEW_SEEDS, AT_CHANCE, OTHER_INPUT = "too few seeds", "at chance", "another input
 UNLEARNT = "source not learnt"
 
 
-def judge(row: Any, seeds_matter: bool, same_text: bool, learnt: bool) -> tuple[str, str | None]:
+def judge(row: Any) -> tuple[str, str | None]:
     """Return `better`, `worse`, `same` or `unclear`; and what, if anything, bars a verdict.
 
     Macro-F1 rewards guessing the rare class, so a winner must also beat chance.
@@ -19,13 +19,13 @@ def judge(row: Any, seeds_matter: bool, same_text: bool, learnt: bool) -> tuple[
         leader_has_skill = row.treatment_beats_chance
     else:
         leader_has_skill = row.control_beats_chance
-    if not learnt:
+    if not row.learnt:
         return "unclear", UNLEARNT
     if not leader_has_skill:
         return "unclear", AT_CHANCE
-    if seeds_matter and row.seeds < LEAST_SEEDS:
+    if row.seeds_matter and row.seeds < LEAST_SEEDS:
         return "unclear", FEW_SEEDS
-    if not same_text:
+    if not row.same_text:
         return "unclear", OTHER_INPUT
     bounds = row.macro_f1_low, row.macro_f1_high
     return read_difference(row.macro_f1_gain, *bounds, row.macro_f1_p_holm), None
