@@ -10,15 +10,14 @@ experiments:
     trainable: 4
     aux: [none, ekman, plutchik, shuffled]
     learning_rate: 1.0e-4
-    batch_size: 16
-    epochs: 5
+    batch_size: 8
+    epochs: 3
     protocol: published
     seeds: 5
   bert_tweets: &tweets
     <<: *articles
     train: pheme
     batch_size: 32
-    epochs: 3
     seeds: 3
   # Every layer of a smaller model, in case the frozen ones hide an effect.
   minilm_articles:
