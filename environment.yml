@@ -3,7 +3,8 @@
 name: corpusprep
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.14
+  - cxx-compiler
   - pip
   - pip:
       - --requirement requirements.lock

@@ -30,7 +30,7 @@ STAND_INS |= {"gossipcop": (16_400, 40), "politifact": (700, 90)}
 def data_argument(description):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, help="the folder of the papers' corpora")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     return parser
 
 

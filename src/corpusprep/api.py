@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import pandas as pd
 import pyarrow as pa
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from corpusprep.experiments.variants import Sweep
 
 Location = str | PathLike[str]
-Corpus: TypeAlias = Location | pd.DataFrame | pa.Table
+type Corpus = Location | pd.DataFrame | pa.Table
 Columns = str | Sequence[str]
 Annotator = str | Callable[[pa.Table], pa.Table]
 
@@ -210,7 +210,7 @@ def _tagger(tagger: str | TaggerSettings | None) -> TaggerSettings:
 def _annotated(corpus: Corpus, **options: Any) -> given.Annotated:
     """A corpus that is not yet annotated is read by its columns' own names."""
     corpus = Path(corpus).expanduser() if isinstance(corpus, str | PathLike) else corpus
-    if isinstance(corpus, given.Annotated) and given.is_annotated(corpus):
+    if isinstance(corpus, pd.DataFrame | pa.Table | Path) and given.is_annotated(corpus):
         return corpus
     return annotate(corpus, **{"emotion": False, **options})
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import MISSING, fields, replace
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
 import yaml
@@ -26,8 +26,6 @@ from corpusprep.emotion.settings import TaggerSettings
 from corpusprep.experiments.variants import Sweep, expand
 from corpusprep.support.devices import check_device_name
 from corpusprep.support.errors import InputError, list_choices
-
-T = TypeVar("T")
 
 
 def _one_of(*valid: str, or_at_least: int | None = None, or_function: bool = False) -> Any:
@@ -52,7 +50,7 @@ def _spelt(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool | int | float) else value
 
 
-Several = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
+type Several[T] = Annotated[list[T], BeforeValidator(_listed), Field(min_length=1)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=60)]
 Label = Annotated[str, BeforeValidator(_spelt)]
 Count = Annotated[int, Field(ge=1)]

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import zstandard
+from compression import zstd
 from helpers import ROOT, read
 
 import corpusprep
@@ -160,12 +160,21 @@ def test_labels_that_map_the_numbers_still_do():
 
 
 def test_zstd_frames_are_joined_and_a_cut_file_is_refused(tmp_path):
-    frames = b"".join(zstandard.compress(b'{"text": "%d"}\n' % n) for n in range(2_000))
+    frames = b"".join(zstd.compress(b'{"text": "%d"}\n' % n) for n in range(2_000))
     (tmp_path / "a.zst").write_bytes(frames)
     assert read(tmp_path / "a.zst")["text"] == [str(n) for n in range(2_000)]
     (tmp_path / "a.zst").write_bytes(frames[:-18])
     with pytest.raises(InputError, match="Check that the file is whole"):
         read(tmp_path / "a.zst")
+
+
+def test_a_zstd_window_may_have_2_gib(tmp_path):
+    options = {zstd.CompressionParameter.window_log: 31}
+    with zstd.open(tmp_path / "a.zst", "w", options=options) as file:
+        file.write(b'{"text": "wide"}\n')
+    with pytest.raises(zstd.ZstdError, match="too much memory"):
+        zstd.open(tmp_path / "a.zst").read()
+    assert read(tmp_path / "a.zst")["text"] == ["wide"]
 
 
 @pytest.mark.parametrize(

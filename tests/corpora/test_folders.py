@@ -55,7 +55,7 @@ def test_side_folders_are_columns_and_unread_files_are_named(tmp_path, capsys):
 
 def test_errors_name_the_archive(tmp_path):
     (tmp_path / "a.csv").write_text("id,text\n1\n")
-    for name, message in [("a.csv", r"a\.tar/a\.csv, line 2"), ("../b.csv", "lies outside")]:
+    for name, message in [("a.csv", r"a\.tar/a\.csv, line 2"), ("../b.csv", "is outside")]:
         with tarfile.open(tmp_path / "a.tar", "w") as tar:
             tar.add(tmp_path / "a.csv", name)
         with pytest.raises(InputError, match=message):

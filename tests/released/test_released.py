@@ -37,7 +37,9 @@ def test_every_saved_detector_predicts_what_it_did(project):
         then, now = pd.read_parquet(f"{folder}.parquet"), corpusprep.predict(folder, texts)
         shares = list(then.filter(regex="^p_"))
         # Frozen states are kept in half precision, whose last bit differs between processors.
-        np.testing.assert_allclose(now[shares], then[shares], atol=1e-3, err_msg=folder.name)
+        # So does an emotion's, and that can take a text across one of the trees' cuts.
+        tolerance = 1e-2 if "gbdt-input=emotions" in folder.name else 1e-3
+        np.testing.assert_allclose(now[shares], then[shares], atol=tolerance, err_msg=folder.name)
         assert (now["predicted"] == then["predicted"]).mean() > 0.95, folder.name
 
 

@@ -2,14 +2,17 @@
 
 import multiprocessing
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from pathlib import Path
 from typing import Self
 
 Task = Callable[[], None]
+# A forked worker need not import anything again. On macOS, forking is not safe.
+CONTEXT = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 
 
 class Workers:
@@ -17,10 +20,7 @@ class Workers:
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self.processes = ProcessPoolExecutor(max(1, count), initializer=_end_with_parent)
-        # Tasks queue for threads that pass them on, since in Python 3.11 a process pool hangs if
-        # a worker dies after a task was cancelled. With two each, a worker's next task is at hand.
-        self.relays = ThreadPoolExecutor(max(1, 2 * count))
+        self.processes = ProcessPoolExecutor(max(1, count), CONTEXT, _end_with_parent)
         self.futures: dict[Path, Future[None]] = {}
         self.queue: deque[tuple[Path, Task]] = deque()
 
@@ -28,14 +28,11 @@ class Workers:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self.relays.shutdown(wait=False, cancel_futures=True)
         if kind and issubclass(kind, KeyboardInterrupt):  # or each would finish its task first
-            for worker in multiprocessing.active_children():
-                worker.kill()
-        self.close()
+            self.processes.kill_workers()
+        self.processes.shutdown(cancel_futures=True)
 
     def close(self) -> None:
-        self.relays.shutdown()
         self.processes.shutdown()
 
     @property
@@ -50,9 +47,7 @@ class Workers:
         if not self.count:
             task()
             return
-        if not self.futures:
-            self.processes.submit(os.getpid)  # forks the workers before there are relay threads
-        self.futures[output] = self.relays.submit(lambda: self.processes.submit(task).result())
+        self.futures[output] = self.processes.submit(task)
 
     def share(self, output: Path, task: Task) -> None:
         """As `start`, but `wait` may run the task here instead."""

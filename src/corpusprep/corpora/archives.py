@@ -13,6 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from compression.zstd import ZstdError
+
 from corpusprep.corpora.decoding import decode
 from corpusprep.corpora.source import Source, fold_case
 from corpusprep.corpora.tables.delimited import read_delimited
@@ -28,6 +30,7 @@ BROKEN_ARCHIVE = (
     EOFError,
     RuntimeError,
     tarfile.TarError,
+    ZstdError,
     zipfile.BadZipFile,
     lzma.LZMAError,
     zlib.error,

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import IO, Any
 
 import chardet
+from compression import zstd
 
 from corpusprep.corpora.source import Source
-from corpusprep.corpora.zstd import ZstdStream
 from corpusprep.support.errors import InputError, say
 
 # With every encoding to choose from, chardet takes small English files for Greek or DOS.
@@ -25,6 +25,7 @@ ENCODINGS = (
 )
 HEAD_LINES, SAMPLE_LINES, SAMPLE_BYTES = 3, 20, 2**16
 MAX_LINE = 2**28
+ZSTD_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # 2 GiB, as Reddit's dumps have
 BYTE_ORDER_MARK = "\ufeff"
 ENCODING_REMEDY = "name its encoding with --encoding, or `encoding` in the config."
 
@@ -44,7 +45,7 @@ OPENERS: dict[str, Callable[[Path], Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
     ".zip": _only_member,
-    ".zst": lambda path: io.BufferedReader(ZstdStream(path.open("rb")), 2**16),
+    ".zst": partial(zstd.open, options=ZSTD_WINDOW),
 }
 
 

@@ -1,7 +1,6 @@
 """An annotated corpus that a command or a call is given: ours as written, or perhaps edited."""
 
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -16,7 +15,7 @@ from corpusprep.curation.repeats import find_repeats, text_column
 from corpusprep.curation.splits import hashed_split, hashed_splits
 from corpusprep.support.errors import InputError, say
 
-Annotated: TypeAlias = pd.DataFrame | pa.Table | Path
+type Annotated = pd.DataFrame | pa.Table | Path
 
 
 def is_annotated(corpus: Annotated) -> bool:

@@ -54,11 +54,12 @@ def _out_of_fold(terms: Any, labels: NDArray[np.intp], folds: NDArray[np.float64
     shares = np.zeros((len(labels), labels.max() + 1))
     for fold in np.unique(folds):
         test, taught = folds == fold, np.unique(labels[folds != fold])
+        cells = np.ix_(np.flatnonzero(test), taught)
         if len(taught) > 1:
-            model = LogisticRegression(C=10, tol=1e-3, max_iter=300).fit(
+            model = LogisticRegression(alpha=0.1, tol=1e-3, max_iter=300).fit(
                 terms[~test], labels[~test]
             )
-            shares[np.ix_(test, taught)] = model.predict_proba(terms[test])
+            shares[cells] = model.predict_proba(terms[test])
         else:
-            shares[np.ix_(test, taught)] = 1
+            shares[cells] = 1
     return shares

@@ -22,7 +22,7 @@ def adapt(states: Floats, logits: NDArray[Any]) -> tuple[Floats, NDArray[np.floa
     shares, mean = target_shares(logits), states.mean(axis=0)
     centred = states - mean
     kernel = kernels.gram(centred)
-    penalties = np.full(rows, PENALTY * max(np.diag(kernel).mean(), 1e-9), np.float32)
+    penalties = np.full(rows, PENALTY * max(float(np.diag(kernel).mean()), 1e-9), np.float32)
     scores = logits / 2
     for _ in range(ROUNDS):
         guesses = (scores + biases_for(scores, shares)).argmax(axis=1)

@@ -12,8 +12,11 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from corpusprep.detectors.registry import MODELS
+
 TEXT_STATISTICS = 6
 NEEDED = ("class_prior_", "coef_", "intercept_", "tree_", "init_", "estimators_", "learning_rate")
+WITH_READOUT = [name for name, model in MODELS.items() if "readout" in model.defaults]
 
 
 def upgrade(values: dict[str, Any]) -> dict[str, Any]:
@@ -31,7 +34,7 @@ def upgrade(values: dict[str, Any]) -> dict[str, Any]:
     }
     absent: dict[str, Any] = {"shape": None, "pinned_backbone": None, "files": {}}
     absent |= {"temperature": 1.0, "familiarity": None, "held_out": None}
-    readout = "max" if recipe["variant"]["model"] in ("lstm", "cnn_lstm") else None
+    readout = "max" if recipe["variant"]["model"] in WITH_READOUT else None
     variant = recipe["variant"] | {"features": [], "int8": None, "readout": readout}
     moved = {"variant": variant, "classes": recipe["classes"], "featurizers": featurizers}
     if values.get("shape"):

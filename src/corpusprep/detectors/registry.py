@@ -102,7 +102,7 @@ MODELS |= {
     ),
     "majority": replace(_baseline("dummy:DummyClassifier", "prior"), featurizers=()),
     "svm": _baseline("svm:LinearSVC", "margins", C=0.5),
-    "logreg": _baseline("linear_model:LogisticRegression", "logits", C=10, max_iter=1_000),
+    "logreg": _baseline("linear_model:LogisticRegression", "logits", alpha=0.1, max_iter=1_000),
     "tree": _baseline(
         "tree:DecisionTreeClassifier", "tree", seed_matters=True, max_depth=30, min_samples_leaf=3
     ),

@@ -116,7 +116,7 @@ class Tagger:
         if self.independent:
             shares, combine = np.exp(-np.logaddexp(0, -logits)), np.maximum
         else:
-            shares, combine = np.exp(logits - np.logaddexp.reduce(logits, 1)[:, None]), np.add
+            shares, combine = np.exp(logits - np.logaddexp.reduce(logits, 1, keepdims=True)), np.add
         emotions = np.full((len(logits), len(TAGS)), np.nan, np.float32)
         for emotion, outputs in self.outputs.items():
             emotions[:, TAGS.index(emotion)] = combine.reduce(shares[:, outputs], axis=1)

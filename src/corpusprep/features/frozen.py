@@ -54,8 +54,9 @@ class FrozenLayers:
     def _save(self, tokens: Tokens, device: str, path: Path) -> None:
         if not _is_whole(path):
             with atomic(path) as partial, partial.open("wb") as stream:
-                join = np.stack if self.settings.pooling else np.concatenate
-                np.save(stream, join(self._compute(tokens, device)))
+                states = self._compute(tokens, device)
+                pooled = self.settings.pooling
+                np.save(stream, np.stack(states) if pooled else np.concatenate(states))
 
     def _load(self, tokens: Tokens, path: Path) -> States:
         if self.settings.pooling:

@@ -87,7 +87,7 @@ class BackboneStates(_FromBackbone):
             self.target_mean = (self.mean + shift * self.scale).tolist()
             self.boundary = fit_boundary(source, target)
 
-    def _standardized(self, states: NDArray[np.float16]) -> NDArray[np.float64]:
+    def _standardized(self, states: NDArray[np.floating]) -> NDArray[np.float64]:
         return np.asarray((states - np.array(self.mean)) / self.scale)
 
     def transform(self, texts: Texts) -> Inputs:

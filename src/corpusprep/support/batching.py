@@ -51,7 +51,7 @@ def pad(
 ) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     """Return token ids and the mask of real tokens, both (rows, longest length or 1)."""
     lengths = np.array([len(row) for row in rows])
-    mask = np.arange(max(1, lengths.max())) < lengths[:, None]
+    mask = np.arange(lengths.max(initial=1)) < lengths[:, None]
     ids = np.full(mask.shape, fill, dtype=np.int64)
     ids[mask] = np.fromiter(chain.from_iterable(rows), np.int64, lengths.sum())
     return ids, mask

@@ -44,7 +44,9 @@ class Chunks:
         return pc.binary_join(lists, pa.scalar("", pieces.type))
 
 
-def rewrite_matching(texts: Column, pattern: str, rewrite: Callable[[str], str]) -> Column:
+def rewrite_matching[Column: (pa.Array, pa.ChunkedArray)](
+    texts: Column, pattern: str, rewrite: Callable[[str], str]
+) -> Column:
     """Rewrite the texts in which Arrow's regular expressions (RE2) find `pattern`."""
     if isinstance(texts, pa.ChunkedArray):
         chunks = [rewrite_matching(chunk, pattern, rewrite) for chunk in texts.chunks]
@@ -67,6 +69,6 @@ class _Cache(dict[str, T]):
         return answer
 
 
-def cached(function: Callable[[str], T]) -> Callable[[str], T]:
+def cached[T](function: Callable[[str], T]) -> Callable[[str], T]:
     """As `lru_cache`, but a hit is a plain lookup, and a full cache is emptied whole."""
     return _Cache(function).__getitem__

@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 MAX_THREADS = 4  # more gain little, and each holds an item in memory
 
 
-def threaded_map(
+def threaded_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], most_threads: int = MAX_THREADS
 ) -> Iterator[Result]:
     """As `Executor.map`, which would take in all the items at once."""

@@ -3,14 +3,12 @@
 import glob
 import os
 import re
-import shutil
 import tarfile
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO
 
 from corpusprep.corpora.archives import BROKEN_ARCHIVE, MAX_BYTES
 from corpusprep.corpora.decoding import OPENERS
@@ -101,16 +99,6 @@ def _name_unread(path: Path, unread: list[str], remedy: str) -> None:
         say_once(f"Not read in {path}: {names}{more}. {remedy}")
 
 
-def _save(stream: IO[bytes], folder: Path, name: str) -> None:
-    """tarfile's own safe extraction needs Python 3.11.4."""
-    if ".." in Path(name).parts:
-        raise tarfile.TarError(f"{name} lies outside it")
-    file = folder / name.lstrip("/")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with file.open("wb") as copy:
-        shutil.copyfileobj(stream, copy)
-
-
 def _unpack(archive: Path, folder: Path) -> None:
     def check(size: int) -> None:
         if size > MAX_BYTES:
@@ -129,8 +117,8 @@ def _unpack(archive: Path, folder: Path) -> None:
                 size = 0
                 for member in tar:
                     check(size := size + member.size)
-                    if (member.isfile() or member.islnk()) and (stream := tar.extractfile(member)):
-                        _save(stream, folder, member.name)
+                    if member.isfile() or member.islnk():
+                        tar.extract(member, folder, filter="data")
     except BROKEN_ARCHIVE as error:
         raise InputError(
             f"{archive} cannot be unpacked ({error}). "

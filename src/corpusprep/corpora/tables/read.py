@@ -8,7 +8,6 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineError
-from zstandard import ZstdError
 
 from corpusprep.corpora.archives import BROKEN_ARCHIVE
 from corpusprep.corpora.decoding import OPENERS, detect_encoding, open_bytes, read_lines
@@ -36,7 +35,7 @@ def read_table(source: Source, path: Path, name: str) -> Iterator[RawBatch]:
                 encoding = source.encoding or detect_encoding(stream, name, source.path)
             lines = partial(read_lines, path, encoding, name)
             yield from TEXT_READERS[extension](lines, name, source)
-    except (*BROKEN_ARCHIVE, pa.ArrowException, CalamineError, ZstdError) as error:
+    except (*BROKEN_ARCHIVE, pa.ArrowException, CalamineError) as error:
         raise InputError(
             f"{name} cannot be read as {extension or path.suffix} ({error}). "
             "Check that the file is whole and that its extension is right."
