@@ -1,8 +1,11 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import documents, posts, train
 from synthetic import WORDS
+from threadpoolctl import threadpool_limits
 
 import corpusprep
 from corpusprep.corpora.source import LIAR_COUNTS
@@ -231,3 +234,15 @@ def test_a_row_without_liars_counts_takes_its_speakers(
     again = corpusprep.predict(tmp_path / "model", frame.iloc[fold.test])
     assert fitted.estimator.network.shape.features == features
     np.testing.assert_allclose(again["p_fake"], predicted["p_fake"], atol=1e-5)
+
+
+def test_logistic_regression_is_the_same_on_any_number_of_threads():
+    # BLAS shares out only vectors of over 10,000 numbers.
+    words = ["".join(letters) for letters in product("bdgkmnprst", "aeiou", "bdgkmnprst", "aeiou")]
+    frame = posts(4_000, words=words)
+    docs = documents(frame.assign(label=np.resize(list("abcdef"), len(frame))))
+    results = []
+    for threads in (1, 2):
+        with threadpool_limits(threads, "blas"):
+            results.append(train(docs, model="logreg", protocol="published")[2])
+    pd.testing.assert_frame_equal(*results, check_exact=True)

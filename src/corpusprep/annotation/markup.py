@@ -5,7 +5,9 @@ import html.entities
 import re
 from html.parser import HTMLParser
 
-from corpusprep.support.chunks import Column, rewrite_matching
+import pyarrow as pa
+
+from corpusprep.support.chunks import rewrite_matching
 
 LINES = {"br", "dd", "div", "dt", "li", "tr"}
 PARAGRAPHS = {"article", "aside", "blockquote", "dl", "figcaption", "figure", "footer", "header"}
@@ -47,7 +49,7 @@ PIECE = re.compile(
 SUSPICIOUS = rf"<[/A-Za-z]|&#?[0-9A-Za-z]+;|\\n|{SIGN_OF_MOJIBAKE.pattern}"
 
 
-def visible_text(texts: Column) -> Column:
+def visible_text[Column: (pa.Array, pa.ChunkedArray)](texts: Column) -> Column:
     """`visible` of each text. Few need it, and one quick scan finds those."""
     return rewrite_matching(texts, SUSPICIOUS, visible)
 

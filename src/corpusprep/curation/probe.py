@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corpusprep.curation.dealing import deal
+from corpusprep.support.threads import one_blas_thread
 
 MAX_ROWS, MAX_CHARACTERS, FOLDS = 20_000, 2_000, 5
 LEAST_ROWS = 40
@@ -56,9 +57,9 @@ def _out_of_fold(terms: Any, labels: NDArray[np.intp], folds: NDArray[np.float64
         test, taught = folds == fold, np.unique(labels[folds != fold])
         cells = np.ix_(np.flatnonzero(test), taught)
         if len(taught) > 1:
-            model = LogisticRegression(alpha=0.1, tol=1e-3, max_iter=300).fit(
-                terms[~test], labels[~test]
-            )
+            model = LogisticRegression(alpha=0.1, tol=1e-3, max_iter=300)
+            with one_blas_thread():
+                model.fit(terms[~test], labels[~test])
             shares[cells] = model.predict_proba(terms[test])
         else:
             shares[cells] = 1

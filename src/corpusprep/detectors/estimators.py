@@ -16,6 +16,7 @@ from corpusprep.detectors.variant import Variant
 from corpusprep.features.inputs import Inputs
 from corpusprep.support.batching import Rows
 from corpusprep.support.code import load_function
+from corpusprep.support.threads import one_blas_thread
 
 Probabilities = NDArray[np.float32]  # (rows, classes)
 
@@ -76,7 +77,8 @@ class BaselineEstimator(Estimator):
         classifier = seeded(load_function(self.entry.classifier)(**self.entry.options), seed)
         labels = data.train_labels
         weights = compute_sample_weight("balanced", labels) if self.variant.class_weights else None
-        classifier.fit(_matrix(data.inputs, data.train), labels, sample_weight=weights)
+        with one_blas_thread():
+            classifier.fit(_matrix(data.inputs, data.train), labels, sample_weight=weights)
         self.arrays = self.as_arrays(classifier)
 
     def predict(self, inputs: Inputs, rows: Rows) -> Probabilities:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -13,15 +13,13 @@ from corpusprep.annotation.normalize import WORD_OR_MARK
 from corpusprep.support.chunks import Chunks
 from corpusprep.support.links import LINK
 
-T = TypeVar("T")
-
 
 class Texts:
     def __init__(self, docs: pd.DataFrame, device: str, frozen_cache: Path | None = None) -> None:
         self.docs, self.device, self.frozen_cache = docs, device, frozen_cache
         self.kept: dict[str, tuple[object, Any]] = {}
 
-    def remember(self, kind: str, key: object, make: Callable[[], T]) -> T:
+    def remember[T](self, kind: str, key: object, make: Callable[[], T]) -> T:
         """Keep the latest value of each kind. Fits come sorted, so that is enough."""
         if kind not in self.kept or self.kept[kind][0] != key:
             self.kept[kind] = key, make()

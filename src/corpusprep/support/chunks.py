@@ -2,14 +2,10 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-
-T = TypeVar("T")
-Column = TypeVar("Column", pa.Array, pa.ChunkedArray)
 
 MAX_CACHED = 2**19  # about 70 MB
 
@@ -58,7 +54,7 @@ def rewrite_matching[Column: (pa.Array, pa.ChunkedArray)](
     return pc.replace_with_mask(texts, matches, pa.array(rewritten, texts.type))
 
 
-class _Cache(dict[str, T]):
+class _Cache[T](dict[str, T]):
     def __init__(self, function: Callable[[str], T]) -> None:
         self.function = function
 

@@ -3,12 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import AbstractContextManager
 
 from corpusprep.support.devices import core_count
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 MAX_THREADS = 4  # more gain little, and each holds an item in memory
 
@@ -26,3 +23,14 @@ def threaded_map[Item, Result](
                 yield pending.popleft().result()
         for future in pending:
             yield future.result()
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For L-BFGS, which takes turns between numpy's BLAS and SciPy's.
+
+    Each has its own threads, and those that wait keep the cores from those that work. The
+    number of threads would also change the order of sums, and so the fit.
+    """
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")
