@@ -1,4 +1,4 @@
-PYTHON ?= python$(shell cat .python-version)
+VERSION := $(shell cat .python-version)
 BIN := .venv/bin
 INSTALLED := .venv/installed
 # uv compiles the libraries that have no wheel while it downloads the others.
@@ -31,18 +31,15 @@ bench: $(INSTALLED)
 
 # These two install nothing and need neither network nor data: any Python with torch,
 # transformers, scikit-learn, pandas, pyarrow and pytest will do.
-test-gpu bench-gpu: PYTHON = python3
-
 test-gpu:
-	PYTHONPATH=src $(PYTHON) -m pytest tests/gpu
+	PYTHONPATH=src $(or $(PYTHON),python3) -m pytest tests/gpu
 
 bench-gpu:
-	PYTHONPATH=src $(PYTHON) -m benchmarks.tagger_gpu
+	PYTHONPATH=src $(or $(PYTHON),python3) -m benchmarks.tagger_gpu
 
-.venv/pyvenv.cfg: .python-version
-	$(PYTHON) -m venv --clear .venv
-
-$(INSTALLED): .venv/pyvenv.cfg requirements.lock pyproject.toml
+$(INSTALLED): .python-version requirements.lock pyproject.toml
+	$(BIN)/pip --version 2> /dev/null | grep -qF '(python $(VERSION))' \
+		|| $(or $(PYTHON),python$(VERSION)) -m venv --clear .venv
 	$(BIN)/pip install --quiet --constraint requirements.lock uv
 	$(INSTALL) --requirement requirements.lock --editable .
 	touch $@

@@ -19,6 +19,7 @@ from corpusprep.annotation.annotators import annotate_shard
 from corpusprep.annotation.reading import save_records
 from corpusprep.annotation.steps import STEPS, Step
 from corpusprep.annotation.work import Shard, WorkFolder
+from corpusprep.annotation.workers import Workers
 from corpusprep.cli import main
 from corpusprep.corpora import rows
 from corpusprep.corpora.source import Source
@@ -83,6 +84,14 @@ def test_after_a_worker_is_killed_the_same_command_gives_the_bytes_of_one_core(
     monkeypatch.setattr(local, "core_count", lambda: 1)
     assert annotate(*many_groups[:-1], tmp_path / "one.parquet") == 0
     assert (tmp_path / "out.parquet").read_bytes() == (tmp_path / "one.parquet").read_bytes()
+
+
+def test_an_idle_worker_leaves_ctrl_c_to_its_parent(tmp_path):
+    with Workers(1) as workers:
+        os.kill(workers.processes.submit(os.getpid).result(), signal.SIGINT)
+        workers.start(tmp_path / "done", (tmp_path / "done").touch)
+        workers.wait(tmp_path / "done")
+    assert (tmp_path / "done").exists()
 
 
 def test_a_mistake_late_in_the_file_leaves_nothing_of_the_workers(many_groups, tmp_path):

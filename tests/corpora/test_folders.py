@@ -1,12 +1,14 @@
 """Corpora in subfolders and archives."""
 
+import os
 import shutil
 import tarfile
 import tempfile
 from collections import Counter
 
 import pytest
-from helpers import ROOT, read
+from helpers import ROOT, corpusprep, read
+from isolation import works
 
 from corpusprep.support.errors import InputError
 
@@ -53,9 +55,36 @@ def test_side_folders_are_columns_and_unread_files_are_named(tmp_path, capsys):
     assert "b/photo.jpg" in capsys.readouterr().err
 
 
+def test_a_hard_link_keeps_its_contents_and_needs_its_target(tmp_path):
+    link = tarfile.TarInfo("real/1.txt")
+    link.type, link.linkname = tarfile.LNKTYPE, "fake/1.txt"
+    save(tmp_path, "old new")
+    with tarfile.open(tmp_path / "a.tar", "w") as tar:
+        tar.add(tmp_path / "old", "fake/1.txt")
+        tar.addfile(link)
+        tar.add(tmp_path / "new", "fake/1.txt")
+    assert read(tmp_path / "a.tar")["text"] == ["new", "old"]
+    with tarfile.open(tmp_path / "a.tar", "w") as tar:
+        tar.addfile(link)
+    with pytest.raises(InputError, match=r"a\.tar cannot be unpacked"):
+        read(tmp_path / "a.tar")
+
+
+def test_a_class_that_may_not_be_read_is_not_dropped(tmp_path):
+    prefix = ["unshare", "--user"] if os.geteuid() == 0 else []  # root may read anything
+    if prefix and not works(prefix):
+        pytest.skip("needs a user other than root")
+    folder = save(tmp_path / "news", "fake/1.txt real/1.txt satire/1.txt")
+    (folder / "satire").chmod(0o400)
+    arguments = [folder, "-o", tmp_path / "a.parquet", "--no-emotion"]
+    said = corpusprep("annotate", *arguments, status=2, prefix=prefix)
+    (folder / "satire").chmod(0o700)
+    assert "satire/1.txt" in said
+
+
 def test_errors_name_the_archive(tmp_path):
     (tmp_path / "a.csv").write_text("id,text\n1\n")
-    for name, message in [("a.csv", r"a\.tar/a\.csv, line 2"), ("../b.csv", "is outside")]:
+    for name, message in [("a.csv", r"a\.tar/a\.csv, line 2"), ("../b.csv", "lies outside")]:
         with tarfile.open(tmp_path / "a.tar", "w") as tar:
             tar.add(tmp_path / "a.csv", name)
         with pytest.raises(InputError, match=message):

@@ -89,6 +89,11 @@ class _TextCollector(HTMLParser):
             self.pieces += [self.gap, data]
             self.gap = ""
 
+    def set_cdata_mode(self, elem: str, **options: bool) -> None:
+        """The parser would take the tags within an iframe or a title for text too."""
+        if elem in UNSEEN:
+            super().set_cdata_mode(elem, **options)
+
     def _widen_gap(self, tag: str) -> None:
         self.gap = max(self.gap, BREAKS.get(tag, ""), key=["", " ", "\n", "\n\n"].index)
 

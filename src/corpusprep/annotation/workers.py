@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 from collections import deque
@@ -20,7 +21,7 @@ class Workers:
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self.processes = ProcessPoolExecutor(max(1, count), CONTEXT, _end_with_parent)
+        self.processes = ProcessPoolExecutor(max(1, count), CONTEXT, _follow_parent)
         self.futures: dict[Path, Future[None]] = {}
         self.queue: deque[tuple[Path, Task]] = deque()
 
@@ -65,8 +66,11 @@ class Workers:
             self.futures[output].result()
 
 
-def _end_with_parent() -> None:
-    """A pool's workers would otherwise wait forever for a parent that was killed."""
+def _follow_parent() -> None:
+    """Leave a terminal's signals to the parent, and do not wait forever for one that was killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():

@@ -3,12 +3,14 @@
 import glob
 import os
 import re
+import shutil
 import tarfile
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
 
 from corpusprep.corpora.archives import BROKEN_ARCHIVE, MAX_BYTES
 from corpusprep.corpora.decoding import OPENERS
@@ -78,7 +80,9 @@ def no_corpus(path: Path) -> InputError:
 def _visible(root: Path, pattern: str) -> list[Path]:
     names = glob.glob(pattern, root_dir=root, recursive=True)
     found = (root / name for name in names if "__MACOSX" not in name)
-    return sorted(file for file in found if file.is_file() and file.name[0] not in ".~")
+    # What lies in a folder that we may not enter seems not to exist. It stays, to be refused.
+    files = (file for file in found if file.is_file() or not os.path.lexists(file))
+    return sorted(file for file in files if file.name[0] not in ".~")
 
 
 def _tables(files: Sequence[Path]) -> list[Path]:
@@ -99,6 +103,16 @@ def _name_unread(path: Path, unread: list[str], remedy: str) -> None:
         say_once(f"Not read in {path}: {names}{more}. {remedy}")
 
 
+def _save(stream: IO[bytes], folder: Path, name: str) -> None:
+    """A copy. tarfile would make hard links, which change with a later member of the same name."""
+    if ".." in Path(name).parts:
+        raise tarfile.TarError(f"{name} lies outside it")
+    file = folder / name.lstrip("/")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
+
+
 def _unpack(archive: Path, folder: Path) -> None:
     def check(size: int) -> None:
         if size > MAX_BYTES:
@@ -117,9 +131,9 @@ def _unpack(archive: Path, folder: Path) -> None:
                 size = 0
                 for member in tar:
                     check(size := size + member.size)
-                    if member.isfile() or member.islnk():
-                        tar.extract(member, folder, filter="data")
-    except BROKEN_ARCHIVE as error:
+                    if (member.isfile() or member.islnk()) and (stream := tar.extractfile(member)):
+                        _save(stream, folder, member.name)
+    except (*BROKEN_ARCHIVE, KeyError) as error:  # which is for a link to no member
         raise InputError(
             f"{archive} cannot be unpacked ({error}). "
             "Copy or download it again, or unpack it yourself and give the folder."
