@@ -30,6 +30,9 @@ __all__ = [
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["USE_HUB_KERNELS"] = "NO"
+# Huge pages spare a training step on long texts most of its page faults. Without them, torch warns.
+if os.path.isdir("/sys/kernel/mm/transparent_hugepage"):
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 # Imported on first use, so that `corpusprep --help` and each workflow job start quickly.
 _HOMES = {
