@@ -210,7 +210,7 @@ def _tagger(tagger: str | TaggerSettings | None) -> TaggerSettings:
 def _annotated(corpus: Corpus, **options: Any) -> given.Annotated:
     """A corpus that is not yet annotated is read by its columns' own names."""
     corpus = Path(corpus).expanduser() if isinstance(corpus, str | PathLike) else corpus
-    if isinstance(corpus, pd.DataFrame | pa.Table | Path) and given.is_annotated(corpus):
+    if isinstance(corpus, given.Annotated) and given.is_annotated(corpus):
         return corpus
     return annotate(corpus, **{"emotion": False, **options})
 

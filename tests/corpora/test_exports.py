@@ -1,6 +1,7 @@
 """Files as platforms, R and Hugging Face write them."""
 
 import json
+from compression import zstd
 from datetime import UTC, datetime
 
 import openpyxl
@@ -8,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from compression import zstd
 from helpers import ROOT, read
 
 import corpusprep

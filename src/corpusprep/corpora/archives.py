@@ -8,12 +8,11 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression.zstd import ZstdError
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-from compression.zstd import ZstdError
 
 from corpusprep.corpora.decoding import decode
 from corpusprep.corpora.source import Source, fold_case

@@ -7,13 +7,13 @@ import lzma
 import re
 import zipfile
 from collections.abc import Callable, Iterator
+from compression import zstd
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 import chardet
-from compression import zstd
 
 from corpusprep.corpora.source import Source
 from corpusprep.support.errors import InputError, say

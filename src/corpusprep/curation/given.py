@@ -1,6 +1,7 @@
 """An annotated corpus that a command or a call is given: ours as written, or perhaps edited."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -15,7 +16,7 @@ from corpusprep.curation.repeats import find_repeats, text_column
 from corpusprep.curation.splits import hashed_split, hashed_splits
 from corpusprep.support.errors import InputError, say
 
-type Annotated = pd.DataFrame | pa.Table | Path
+Annotated: TypeAlias = pd.DataFrame | pa.Table | Path  # noqa: UP040 (isinstance takes no `type`)
 
 
 def is_annotated(corpus: Annotated) -> bool:
