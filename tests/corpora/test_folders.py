@@ -70,16 +70,27 @@ def test_a_hard_link_keeps_its_contents_and_needs_its_target(tmp_path):
         read(tmp_path / "a.tar")
 
 
-def test_a_class_that_may_not_be_read_is_not_dropped(tmp_path):
+@pytest.mark.parametrize(
+    ("names", "given", "format", "mode"),
+    [
+        ("fake/1.txt real/1.txt", "", "table", 0o400),
+        ("fake/1.txt real/1.txt", "", "table", 0o100),
+        ("fake/2020/a.csv real/2020/a.csv", "*/2020/*.csv", "table", 0o000),
+        ("fake/a.csv real/a.csv", "**", "table", 0o000),
+        ("fake/001fake.txt legit/001legit.txt", "", "celeb", 0o400),
+        ("fake/001fake.txt legit/001legit.txt", "", "celeb", 0o100),
+    ],
+)
+def test_a_class_that_may_not_be_read_is_not_dropped(tmp_path, names, given, format, mode):
     prefix = ["unshare", "--user"] if os.geteuid() == 0 else []  # root may read anything
     if prefix and not works(prefix):
         pytest.skip("needs a user other than root")
-    folder = save(tmp_path / "news", "fake/1.txt real/1.txt satire/1.txt")
-    (folder / "satire").chmod(0o400)
-    arguments = [folder, "-o", tmp_path / "a.parquet", "--no-emotion"]
+    folder = save(tmp_path / "celebrityDataset", names)
+    (folder / "fake").chmod(mode)
+    arguments = [folder / given, "--format", format, "-o", tmp_path / "a.parquet", "--no-emotion"]
     said = corpusprep("annotate", *arguments, status=2, prefix=prefix)
-    (folder / "satire").chmod(0o700)
-    assert "satire/1.txt" in said
+    (folder / "fake").chmod(0o700)
+    assert f"may not read the folder {folder / 'fake'}," in said
 
 
 def test_errors_name_the_archive(tmp_path):

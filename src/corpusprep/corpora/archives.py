@@ -99,8 +99,20 @@ def _match(pattern: str, name: str) -> re.Match[str] | None:
     return re.search(f"(?:^|/)(?:{pattern})$", name, re.IGNORECASE)
 
 
+def check_access(folder: str | Path) -> None:
+    """`os.walk` and `glob` pass over a folder that is closed to us, and its rows would be lost."""
+    if not os.access(folder, os.R_OK | os.X_OK):
+        raise InputError(
+            f"You may not read the folder {folder}, which could hold part of the corpus. "
+            "Mend its permissions, or give a path that leaves it out."
+        )
+
+
 def _walk(folder: Path) -> Iterator[str]:
-    for parent, _, names in os.walk(folder.resolve(), followlinks=True):
+    check_access(folder)
+    for parent, folders, names in os.walk(folder.resolve(), followlinks=True):
+        for name in folders:
+            check_access(f"{parent}/{name}")
         yield from (f"{parent}/{name}" for name in names)
 
 

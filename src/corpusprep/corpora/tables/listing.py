@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
-from corpusprep.corpora.archives import BROKEN_ARCHIVE, MAX_BYTES
+from corpusprep.corpora.archives import BROKEN_ARCHIVE, MAX_BYTES, check_access
 from corpusprep.corpora.decoding import OPENERS
 from corpusprep.corpora.source import NAMED_FORMATS
 from corpusprep.corpora.tables.read import READERS, extension_of
@@ -78,11 +78,17 @@ def no_corpus(path: Path) -> InputError:
 
 
 def _visible(root: Path, pattern: str) -> list[Path]:
+    check_access(root)
+    for folders in Path(f"{pattern}/*" if pattern.endswith("**") else pattern).parents:
+        for folder in _matches(root, f"{folders}/"):
+            check_access(folder)
+    found = _matches(root, pattern)
+    return sorted(file for file in found if file.is_file() and file.name[0] not in ".~")
+
+
+def _matches(root: Path, pattern: str) -> list[Path]:
     names = glob.glob(pattern, root_dir=root, recursive=True)
-    found = (root / name for name in names if "__MACOSX" not in name)
-    # What lies in a folder that we may not enter seems not to exist. It stays, to be refused.
-    files = (file for file in found if file.is_file() or not os.path.lexists(file))
-    return sorted(file for file in files if file.name[0] not in ".~")
+    return [root / name for name in names if "__MACOSX" not in name]
 
 
 def _tables(files: Sequence[Path]) -> list[Path]:
