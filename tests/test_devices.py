@@ -1,6 +1,8 @@
 """As much of the GPU paths as can be checked without a GPU."""
 
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +29,6 @@ def card(tmp_path, monkeypatch):
     """A pretend nvidia-smi lists one card."""
     pretend_command(monkeypatch, tmp_path, "nvidia-smi", "echo GPU-a")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setattr(devices, "version", lambda _: "2.13.0")
     devices._best_device.cache_clear()
     yield
     devices._best_device.cache_clear()
@@ -57,6 +58,23 @@ def test_a_card_that_works_is_taken_without_cudnns_attention(card, monkeypatch):
     torch.backends.cuda.enable_cudnn_sdp(True)
     assert devices.choose_device() == "cuda"
     assert not torch.backends.cuda.cudnn_sdp_enabled()
+
+
+def test_a_driver_without_nvidia_smi_is_tried(card, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setattr(devices.ctypes, "CDLL", {"libcuda.so.1": object()}.__getitem__)
+    monkeypatch.setattr(torch, "ones", lambda shape, device: torch.zeros(shape))
+    assert devices.choose_device() == "cuda"
+
+
+@pytest.mark.skipif(devices.has_gpu_driver(), reason="it needs a machine without a GPU")
+def test_without_a_driver_tagging_does_not_import_torch():
+    script = """
+import sys, corpusprep, pyarrow
+corpus = corpusprep.annotate(pyarrow.table({"text": ["What a happy day this is for all of us"]}))
+assert corpus["ekman"].null_count == 0 and "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @without_cuda

@@ -1,11 +1,11 @@
 """Choosing where a model runs."""
 
+import ctypes
 import os
 import re
 import shutil
 import subprocess
 from functools import cache
-from importlib.metadata import version
 
 from corpusprep.support.errors import InputError, first_line, say
 
@@ -46,14 +46,25 @@ def choose_device(name: str = "auto") -> str:
 
 @cache
 def _best_device() -> str:
-    # Importing torch takes seconds, and a CPU-only build has nothing else to offer.
-    cpu_build = version("torch").endswith("+cpu")
-    problem = "this build of it is for the CPU alone" if cpu_build else _start_cuda("cuda")
+    if not has_gpu_driver():  # importing torch to ask it would take seconds
+        return "cpu"
+    problem = _start_cuda("cuda")
     if problem is None:
         return "cuda"
     if list_cards():
         say(f"Using the CPU, since torch cannot run on this GPU ({problem}). {TORCH_ADVICE}")
     return "cpu"
+
+
+def has_gpu_driver() -> bool:
+    """NVIDIA's, or AMD's, whose cards torch calls cuda too."""
+    if shutil.which("nvidia-smi") or os.path.exists("/dev/kfd"):
+        return True
+    try:
+        ctypes.CDLL("libcuda.so.1")  # a container may have it without nvidia-smi
+    except OSError:
+        return False
+    return True
 
 
 def _start_cuda(device: str) -> str | None:
