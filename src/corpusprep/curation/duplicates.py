@@ -111,7 +111,8 @@ def _sketch(texts: pa.Array) -> tuple[Sketches, Hashes]:
     shingles, lengths = _shingles(texts)
     starts = np.cumsum(lengths) - lengths
     minima = np.array([np.minimum.reduceat(shingles * factor, starts) for factor in MULTIPLIERS])
-    second = shingles[starts + np.minimum(SHINGLE_WORDS, lengths - 1)]
+    second_starts = starts + np.minimum(SHINGLE_WORDS, lengths - 1)
+    second = shingles[second_starts]
     return (minima.T >> 24).astype(np.uint8, order="C"), shingles[starts] * MIX + second
 
 

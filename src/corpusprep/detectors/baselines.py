@@ -99,7 +99,9 @@ def _forest(trees: list[Any], logits: list[Numbers], bias: Numbers) -> Forest:
     children = []
     for root, tree in zip(roots, trees, strict=True):
         pairs = np.column_stack([tree.children_left, tree.children_right])
-        children.append(root + np.where(pairs < 0, np.arange(len(pairs))[:, None], pairs))
+        itself = np.arange(len(pairs)).reshape(-1, 1)
+        pairs = np.where(pairs < 0, itself, pairs)
+        children.append(root + pairs)
     return Forest(
         roots=roots,
         children=np.concatenate(children),

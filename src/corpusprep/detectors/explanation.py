@@ -82,7 +82,9 @@ def without(text: str, words: Collection[str]) -> str:
 
 def log_odds(shares: NDArray[np.float32], label: int) -> NDArray[np.float64]:
     shares = shares.astype(float).clip(min=LEAST_SHARE)
-    return np.asarray(np.log(shares[:, label] / np.delete(shares, label, axis=1).sum(axis=1)))
+    own, others = shares[:, label], np.delete(shares, label, axis=1)
+    odds = own / others.sum(axis=1)
+    return np.asarray(np.log(odds))
 
 
 def _words(piece: str) -> list[str]:

@@ -89,11 +89,11 @@ class RidgeEstimator(Estimator):
         logits = self._logits(inputs, rows)
         if self.adaptation:
             for part in _slices(len(rows)):
-                states = _columns(inputs, rows[part], "states")
-                adapted = logits[part] / 2 + states @ self.adaptation["weights"]
+                states, plain = _columns(inputs, rows[part], "states"), logits[part]
+                adapted = plain / 2 + states @ self.adaptation["weights"]
                 adapted += self.adaptation["biases"]
                 is_target = in_target(states, self.adaptation["boundary"].tolist())
-                logits[part] = np.where(is_target[:, None], adapted, logits[part])
+                logits[part] = np.where(is_target.reshape(-1, 1), adapted, plain)
         return np.asarray(softmax(logits, axis=1), np.float32)
 
     def save(self, folder: Path) -> None:

@@ -28,7 +28,9 @@ class Int8Runtime:
         """Return logits (windows, tags) and embeddings (windows, dim)."""
 
         def ids_of(rows: Rows) -> Any:
-            return windows.ids[windows.starts[rows, None] + np.arange(windows.lengths[rows[0]])]
+            starts, lengths = windows.starts[rows, None], windows.lengths[rows]
+            places = starts + np.arange(lengths.item(0))
+            return windows.ids[places]
 
         batches, results = self.encoder.run(windows.lengths, ids_of)
         logits, embeddings = zip(*results, strict=True)

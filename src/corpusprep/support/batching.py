@@ -17,11 +17,12 @@ def budget_batches(lengths: ArrayLike, budget: int) -> list[Rows]:
 
     A row longer than the budget is a batch of its own.
     """
-    sizes = np.maximum(np.asarray(lengths), 1)
+    sizes = np.asarray(lengths).clip(min=1)
     order = np.argsort(-sizes, kind="stable")
+    longest_first = sizes[order]
     batches, start = [], 0
     while start < len(order):
-        count = max(1, budget // int(sizes[order[start]]))
+        count = max(1, budget // longest_first.item(start))
         batches.append(order[start : start + count])
         start += count
     return batches
@@ -41,7 +42,8 @@ def shuffled_batches(lengths: ArrayLike, size: int, rng: np.random.Generator) ->
     batches = []
     for start in range(0, len(order), size * POOL_BATCHES):
         pool = order[start : start + size * POOL_BATCHES]
-        pool = pool[np.argsort(sizes[pool], kind="stable")]
+        by_length = sizes[pool].argsort(kind="stable")
+        pool = pool[by_length]
         batches += [pool[i : i + size] for i in range(0, len(pool), size)]
     return [batches[i] for i in rng.permutation(len(batches))]
 
