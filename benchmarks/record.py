@@ -31,8 +31,8 @@ def main():
     experiments = pd.read_csv(args.results / "metrics.csv")["experiment"].unique()
     outcomes = load_outcomes(args.results, experiments)
     scores = outcomes.variants[SHOWN].sort_values("variant")
-    if args.preset == "replication":  # which is long, and may be run a few experiments at a time
-        keep(scores, "scores", args.preset, "experiment")
+    if args.preset == "replication":  # which is long, and may be run in parts
+        keep(scores, "scores", args.preset, "variant")
         keep(outcomes.comparisons, "comparisons", args.preset, "treatment")
         draw_gains()
     else:
