@@ -13,7 +13,8 @@ test: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/python -m compileall -q src
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 test-cluster: $(INSTALLED)
 	tests/cluster/with-slurm $(BIN)/pytest tests/cluster

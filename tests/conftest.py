@@ -8,7 +8,11 @@ ROOT = Path(__file__).parents[1]
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Tests that share a slow fixture go to one worker, which then makes it once."""
+    """Tests that share a slow fixture go to one worker, which then makes it once.
+
+    The groups that run the workflow start first, so that the workers end together.
+    """
+    items.sort(key=lambda item: "demo" not in item.fixturenames and "runner" not in item.nodeid)
     if config.pluginmanager.hasplugin("xdist"):
         for item in items:
             group = "demo" if "demo" in item.fixturenames else item.path.stem

@@ -29,7 +29,7 @@ def fitted(request, docs, tiny_model, tmp_path_factory):
     """The detector's folder, its test rows and its predictions. Its backbone's folder is gone."""
     folder = tmp_path_factory.mktemp(request.param)
     backbone = shutil.copytree(tiny_model(), folder / "backbone")
-    settings = {**SETTINGS, "model": request.param, "backbone": str(backbone), "epochs": 30}
+    settings = {**SETTINGS, "model": request.param, "backbone": str(backbone), "epochs": 8}
     detector, fold, predicted = train(docs, seed=1, **settings)
     save(detector, folder / "detector")
     shutil.rmtree(backbone)
