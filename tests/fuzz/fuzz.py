@@ -89,7 +89,10 @@ def normalization(text):
     assert normalized["text_norm"].to_pylist() == [once]
     assert count(normalized)["n_words"].to_pylist() == [len(once.split())]
     (scores,) = score_sentiment(docs).to_pylist()
-    assert -1 <= scores["polarity"] <= 1 and 0 <= scores["subjectivity"] <= 1
+    if scores["polarity"] is None:  # another language, or nothing to read
+        assert scores["subjectivity"] is None
+    else:
+        assert -1 <= scores["polarity"] <= 1 and 0 <= scores["subjectivity"] <= 1
     assert clean(text) == clean(text).lower()
     assert nfkc(text[:20] * 30) == unicodedata.normalize("NFKC", text[:20] * 30)
 
