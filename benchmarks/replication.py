@@ -69,10 +69,10 @@ def answers():
 
 def fine_tuned():
     scores = beside_papers("replication").query("model == 'transformer'")
-    for (backbone, corpus), rows in scores.groupby(["backbone", "train"], sort=False):
+    for (backbone, corpus, protocol), rows in scores.groupby(["backbone", "train", "protocol"]):
         cells = dict(zip(rows["aux"], map(with_paper, rows.itertuples()), strict=True))
-        named = {name: cells[aux] for aux, name in HEADINGS.items()}
-        yield {"Backbone": backbone, "Corpus": corpus, **named}
+        named = {name: cells.get(aux, "") for aux, name in HEADINGS.items()}
+        yield {"Backbone": backbone, "Corpus": corpus, "Protocol": f"`{protocol}`", **named}
 
 
 def capsules():

@@ -19,6 +19,13 @@ experiments:
     train: pheme
     batch_size: 32
     seeds: 3
+  # On random rows, a story's twin with the other label is often a training row. Here it never is.
+  bert_twins_together:
+    <<: *articles
+    train: fakenewsamt
+    aux: none
+    protocol: strict
+    seeds: 1
   # Every layer of a smaller model, in case the frozen ones hide an effect.
   minilm_articles:
     <<: *articles
