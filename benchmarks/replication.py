@@ -70,7 +70,7 @@ def answers():
 def fine_tuned():
     scores = beside_papers("replication").query("model == 'transformer'")
     for (backbone, corpus, protocol), rows in scores.groupby(["backbone", "train", "protocol"]):
-        cells = dict(zip(rows["aux"], map(with_paper, rows.itertuples()), strict=True))
+        cells = cells_by(rows, "aux")
         named = {name: cells.get(aux, "") for aux, name in HEADINGS.items()}
         yield {"Backbone": backbone, "Corpus": corpus, "Protocol": f"`{protocol}`", **named}
 
@@ -78,7 +78,7 @@ def fine_tuned():
 def capsules():
     scores = beside_papers("replication").query("model == 'xcapsnet'")
     for corpus, rows in scores.groupby("train"):
-        cells = dict(zip(rows["branches"], map(with_paper, rows.itertuples()), strict=True))
+        cells = cells_by(rows, "branches")
         yield {"Corpus": corpus, "X-CapsNet": cells["both"], "No capsules": cells["no_capsules"]}
 
 
@@ -103,9 +103,13 @@ def small_networks():
     scores = scores[scores["experiment"].str.startswith("networks")]
     models = ["cnn", "lstm", "cnn_lstm", "capsnet", "han"]
     for (corpus, protocol), rows in scores.groupby(["train", "protocol"]):
-        cells = dict(zip(rows["model"], map(with_paper, rows.itertuples()), strict=True))
+        cells = cells_by(rows, "model")
         named = {MODELS[model]: cells.get(model, "") for model in models}
         yield {"Corpus": corpus, "Protocol": f"`{protocol}`", **named}
+
+
+def cells_by(rows, setting):
+    return dict(zip(rows[setting], map(with_paper, rows.itertuples()), strict=True))
 
 
 def with_paper(row):

@@ -78,7 +78,7 @@ def no_corpus(path: Path) -> InputError:
 
 
 def _visible(root: Path, pattern: str) -> list[Path]:
-    check_access(root)  # `glob` finds nothing in a closed one, not even ./
+    check_access(root)  # `glob` gives no ./ for a folder that we may not enter
     for folders in Path(f"{pattern}/*" if pattern.endswith("**") else pattern).parents:
         for folder in _matches(root, f"{folders}/"):
             check_access(folder)
